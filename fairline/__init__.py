@@ -1,0 +1,18 @@
+"""Fairline: a FAIR data catalogue that tells you what changed."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from fairline.errors import InputError
+
+if TYPE_CHECKING:
+    from fairline.toolkit.functions import compare, profile, read, scan
+
+__all__ = ["InputError", "compare", "profile", "read", "scan"]
+
+
+def __getattr__(name: str) -> Any:
+    # Loaded on first use, so that the web process and `--help` start without the numeric libraries.
+    if name in __all__:
+        return getattr(import_module("fairline.toolkit.functions"), name)
+    raise AttributeError(f"module 'fairline' has no attribute {name!r}")

@@ -1,0 +1,29 @@
+"""Small pieces of English that notes, findings and summaries share."""
+
+from collections.abc import Iterable
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def listed(items: Iterable[object], most: int = 5) -> str:
+    """'a, b and c', or 'a, b and 7 more' when there are over `most`."""
+    words = [str(item) for item in items]
+    if len(words) > most:
+        words[most - 1 :] = [f"{len(words) - most + 1:,} more"]
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def quoted(text: object, longest: int = 60) -> str:
+    line = " ".join(str(text).split())
+    return f"“{line if len(line) <= longest else line[: longest - 1] + '…'}”"
+
+
+def percent(share: float) -> str:
+    """A share as a percentage that never rounds 'some' to 0% or 'most' to 100%."""
+    if 0 < share < 0.001:
+        return "under 0.1%"
+    if 0.999 < share < 1:
+        return "over 99.9%"
+    return f"{share:.1%}" if 0 < share < 0.01 or 0.99 < share < 1 else f"{share:.0%}"

@@ -1,0 +1,26 @@
+"""Results as plain JSON values."""
+
+import math
+from dataclasses import fields, is_dataclass
+from datetime import date, time
+from decimal import Decimal
+from typing import Any
+
+Json = dict[str, Any]
+
+
+def plain(value: Any) -> Any:
+    """Dataclasses become objects and dates ISO text. JSON has no NaN or infinity, so those become null."""
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else None
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if is_dataclass(value):
+        return {field.name: plain(getattr(value, field.name)) for field in fields(value) if field.repr}
+    if isinstance(value, date | time):
+        return value.isoformat()
+    if isinstance(value, Decimal):
+        return str(value)
+    return plain(value.tolist()) if hasattr(value, "tolist") else value

@@ -1,0 +1,181 @@
+"""CSV and its relatives.
+
+Polars splits each block of the file whose quotes and widths are provably regular. Any other block goes
+through Python's reader, which is slower, but keeps every value and can name the lines at fault.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+from typing import TextIO
+
+import numpy as np
+import polars as pl
+
+from fairline.phrases import listed
+from fairline.tables.limits import MAX_COLUMNS, MAX_ROW_CHARACTERS, check_limit
+from fairline.tables.options import Precedent, ReadOptions
+from fairline.tables.reading.body import data_rows
+from fairline.tables.reading.dialect import declared_separator, detect_separator
+from fairline.tables.reading.grid import Grid, NotATableError, Remarks, text_frame, text_schema
+from fairline.tables.reading.layout import HEAD_ROWS, find_layout
+from fairline.tables.reading.records import Records, split_lines
+from fairline.tables.reading.text import open_text
+
+BLOCK_CHARACTERS = 16_000_000
+_HEAD_CHARACTERS = 300_000
+_QUOTE, _NEWLINE = ord('"'), ord("\n")
+_MARKUP = re.compile(r"(?i)\s*<(!doctype|html|\?xml|head|body)")
+
+_SHORT = "Fewer values than columns on {}; the rest are missing."
+_LONG = "More values than headings on {}; they are kept in extra columns."
+_STRAY = "An unmatched quote on {} is kept as a character."
+_SWALLOWING = "A quoted cell that starts on {} runs over lines that look like rows; check its quotes."
+
+
+def delimited_grid(path: Path, encoding: str, options: ReadOptions, precedent: Precedent, *, sure: bool) -> Grid:
+    """`sure` says that the file's name promises a table. Any other file must look like one."""
+    with open_text(path, encoding) as stream:
+        text = _read_block(stream, _HEAD_CHARACTERS)
+    _refuse_other_content(text)
+    lines = split_lines(text)
+    if declared := declared_separator(text):
+        lines[0] = "\n"
+    separator, regularity = options.separator or declared, 1.0
+    if separator is None:
+        separator, regularity = detect_separator(lines[:HEAD_ROWS], precedent.options.separator)
+    if not sure and (regularity < 0.9 or len(lines) < 3):
+        raise NotATableError("The file is text, but not a table.")
+    records = Records(lines, separator, ends_file=True)
+    head = [(cells, records.end) for cells in islice(records, HEAD_ROWS)]
+    check_limit(max((len(cells) for cells, _ in head), default=0), MAX_COLUMNS, "columns")
+    layout = find_layout([cells for cells, _ in head], options, precedent)
+    widths = Counter(len(cells) for cells, _ in head[layout.first_row :] if cells)
+    source = _Source(
+        path,
+        encoding,
+        separator,
+        skipped_lines=head[layout.first_row - 1][1] if layout.first_row else 0,
+        width=max([len(layout.headings), *(width for width, _ in widths.most_common(1))]),
+        headings=layout.headings,
+    )
+    return Grid(layout.headings, source.batches, layout.remarks, ReadOptions(separator, encoding))
+
+
+def _refuse_other_content(text: str) -> None:
+    if _MARKUP.match(text):
+        raise NotATableError("The file is a web page or XML, not a table.")
+    if len(re.findall(r"[\x00-\x08\x0e-\x1a]", text[:10_000])) > max(8, len(text[:10_000]) // 20):
+        raise NotATableError("The file is not text, nor a table in a format that Fairline reads.")
+
+
+def _read_block(stream: TextIO, size: int) -> str:
+    block = stream.read(size)
+    rest = stream.readline(MAX_ROW_CHARACTERS + 1)
+    check_limit(len(rest), MAX_ROW_CHARACTERS, "the characters in a row")
+    return block + rest
+
+
+@dataclass
+class _Source:
+    path: Path
+    encoding: str
+    separator: str
+    skipped_lines: int
+    width: int
+    headings: list[str]
+    faults: defaultdict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
+
+    def batches(self, remarks: Remarks) -> Iterator[pl.DataFrame]:
+        self.faults.clear()
+        yield from data_rows(self._frames(), self.headings, remarks)
+        if self.headings and self.width > len(self.headings):
+            remarks.notes.append(_LONG.format(f"most lines from line {self.skipped_lines + 1}"))
+        for fault, lines in self.faults.items():
+            remarks.notes.append(fault.format(f"line{'s' * (len(lines) > 1)} {listed(lines, 10)}"))
+
+    def _frames(self) -> Iterator[pl.DataFrame]:
+        with open_text(self.path, self.encoding) as stream:
+            for _ in range(self.skipped_lines):
+                stream.readline()
+            line, unfinished = self.skipped_lines + 1, ""
+            while block := unfinished + (fresh := _read_block(stream, BLOCK_CHARACTERS)):
+                block = _to_closing_quote(block, stream)
+                frame, unfinished = self._split_regular(block), ""
+                if frame is None:
+                    frame, unfinished = self._split_irregular(block, line, ends_file=not fresh)
+                breaks = block.count("\n") - unfinished.count("\n") if '"' in block else frame.height
+                if breaks > frame.height:
+                    self._check_swallowing(frame, line)
+                line += breaks
+                del block, fresh
+                yield frame
+
+    def _split_regular(self, block: str) -> pl.DataFrame | None:
+        data = block.encode() if block.endswith("\n") else (block + "\n").encode()
+        separators = _separators_outside_quotes(data, ord(self.separator))
+        if separators is None or self.separator == " ":
+            return None
+        try:
+            frame = pl.read_csv(data, has_header=False, separator=self.separator, schema=text_schema(self.width))
+        except pl.exceptions.PolarsError:
+            return None
+        # No row was too long, or Polars would have refused it, so the right total means that none is short.
+        return frame if separators == frame.height * (self.width - 1) else None
+
+    def _split_irregular(self, block: str, first_line: int, *, ends_file: bool) -> tuple[pl.DataFrame, str]:
+        lines = split_lines(block)
+        records = Records(lines, self.separator, ends_file=ends_file)
+        rows = []
+        for cells in records:
+            if len(cells) != self.width and any(cell.strip() for cell in cells):
+                if len(cells) < self.width:
+                    self.faults[_SHORT].append(first_line + records.start)
+                elif any(cells[self.width :]):
+                    self.faults[_LONG].append(first_line + records.start)
+            rows.append(cells)
+        for stray in records.strays:
+            self.faults[_STRAY].append(first_line + stray)
+        frame = text_frame(rows, self.width)
+        if frame.width > 1:
+            frame = frame.select(pl.when(pl.all() != "").then(pl.all()))
+        return frame, "".join(lines[records.end :])
+
+    def _check_swallowing(self, frame: pl.DataFrame, first_line: int) -> None:
+        """Two stray quotes make a valid cell of every row between them, so such a cell is pointed out."""
+        breaks = pl.all().str.count_matches("\n", literal=True)
+        separators = pl.all().str.count_matches(self.separator, literal=True)
+        rowlike = (breaks >= 2) & (separators >= (breaks - 1) * (self.width - 1)) & (self.width > 1)
+        spans = pl.sum_horizontal(breaks) + 1
+        starts = (spans.cum_sum() - spans + first_line).filter(pl.any_horizontal(rowlike))
+        if lines := frame.select(starts).to_series().to_list():
+            self.faults[_SWALLOWING] += lines
+
+
+def _to_closing_quote(block: str, stream: TextIO) -> str:
+    """Extend a block that stops inside a quoted cell, so that it can still take the quick way."""
+    if '"' not in block:
+        return block
+    quotes, more = block.count('"'), []
+    while quotes % 2 and len(more) < 1000 and (line := stream.readline(MAX_ROW_CHARACTERS)):
+        more.append(line)
+        quotes += line.count('"')
+    return block + "".join(more)
+
+
+def _separators_outside_quotes(data: bytes, separator: int) -> int | None:
+    """How many separators divide cells, or None unless every quote opens a cell, closes one or is doubled."""
+    octets = np.frombuffer(data, np.uint8)
+    if b'"' not in data:
+        return int(np.count_nonzero(octets == separator))
+    quotes = np.flatnonzero(octets == _QUOTE)
+    opening, closing = quotes[0::2], quotes[1::2]
+    # The data ends in a newline, which also stands for whatever comes before its first byte.
+    neighbours = np.concatenate([octets[opening - 1], octets[closing + 1]])
+    if len(quotes) % 2 or not np.isin(neighbours, [separator, _NEWLINE, _QUOTE]).all():
+        return None
+    places = np.flatnonzero(octets == separator)
+    return len(places) - int((np.searchsorted(places, closing) - np.searchsorted(places, opening)).sum())

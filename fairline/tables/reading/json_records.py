@@ -1,0 +1,173 @@
+"""JSON and JSON Lines. Nested objects become dotted columns, and lists stay JSON."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from fairline.errors import InputError
+from fairline.phrases import listed, quoted
+from fairline.tables.limits import (
+    MAX_COLUMNS,
+    MAX_JSON_DEPTH,
+    MAX_JSON_DOCUMENT_BYTES,
+    MAX_ROW_CHARACTERS,
+    LimitError,
+    check_limit,
+)
+from fairline.tables.options import ReadOptions
+from fairline.tables.reading import ngsi_ld
+from fairline.tables.reading.grid import Grid, NotATableError, Remarks, text_schema
+from fairline.tables.reading.headings import clean_heading
+from fairline.tables.reading.text import open_text
+
+_BATCH_RECORDS = 20_000
+_DEPTH = "levels of nesting"
+
+
+class _Digits(str):
+    """A JSON number as it was written, so that none of its digits is lost on the way to its column."""
+
+    __slots__ = ()
+
+
+_DECODER = json.JSONDecoder(parse_float=_Digits, parse_int=_Digits, parse_constant=_Digits)
+
+
+def json_grids(path: Path, encoding: str) -> Iterator[tuple[str, Grid]]:
+    if _is_lines(path, encoding):
+        yield "", _grid(lambda: _line_records(path, encoding), Remarks(), encoding)
+        return
+    check_limit(path.stat().st_size, MAX_JSON_DOCUMENT_BYTES, "the bytes of JSON that is not JSON Lines")
+    with open_text(path, encoding) as stream:
+        document = _decode(stream.read(), first_line=1)
+    rest: dict[str, str] = {}
+    found = list(_record_lists(document, "", rest))
+    if not found and path.suffix.lower() in (".jsonl", ".ndjson") and isinstance(document, dict):
+        found, rest = [("", [document])], {}
+    if not found:
+        raise NotATableError("The JSON holds no list of records.")
+    for name, records in found:
+        notes = [f"Left out what is not in a list of records: {listed(map(quoted, rest))}."] if rest else []
+        remarks = Remarks(notes, [f"{key} {value}" for key, value in rest.items()])
+        yield name if len(found) > 1 else "", _grid(records.__iter__, remarks, encoding)
+
+
+def _is_lines(path: Path, encoding: str) -> bool:
+    with open_text(path, encoding) as stream:
+        lines = list(islice(filter(str.strip, iter(lambda: stream.readline(MAX_ROW_CHARACTERS), "")), 2))
+    return len(lines) == 2 and lines[0].strip().endswith("}") and all(line.lstrip()[0] == "{" for line in lines)
+
+
+def _decode(text: str, first_line: int) -> Any:
+    try:
+        return _DECODER.decode(text)
+    except json.JSONDecodeError as error:
+        line = first_line + error.lineno - 1
+        raise InputError(f"The JSON is broken on line {line}, column {error.colno}: {error.msg}.") from error
+    except RecursionError as error:
+        raise LimitError(_DEPTH, MAX_JSON_DEPTH) from error
+
+
+def _line_records(path: Path, encoding: str) -> Iterator[dict[str, Any]]:
+    with open_text(path, encoding) as stream:
+        for number, line in enumerate(iter(lambda: stream.readline(MAX_ROW_CHARACTERS + 1), ""), start=1):
+            check_limit(len(line), MAX_ROW_CHARACTERS, "the characters in a row")
+            if line.strip():
+                record = _decode(line.rstrip(), number)
+                if not isinstance(record, dict):
+                    raise InputError(f"Line {number} is not a JSON object, unlike the lines before it.")
+                yield record
+
+
+def _record_lists(value: Any, path: str, rest: dict[str, str]) -> Iterator[tuple[str, list[dict[str, Any]]]]:
+    """Every list of records in a document, by its path. Whatever else it holds is put in `rest`."""
+    check_limit(path.count("."), MAX_JSON_DEPTH, _DEPTH)
+    if records := _as_records(value):
+        yield path, records
+    elif isinstance(value, dict):
+        for key, inner in value.items():
+            yield from _record_lists(inner, f"{path}.{key}" if path else key, rest)
+    else:
+        rest[path] = _spell(value, 0)
+
+
+def _as_records(value: Any) -> list[dict[str, Any]] | None:
+    if isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
+        return value
+    if ngsi_ld.is_entity(value):
+        return [value]
+    if isinstance(value, dict) and _is_rows(value.get("data")) and _is_flat(value.get("columns")):
+        value = [value["columns"], *value["data"]]
+    if _is_rows(value) and all(type(heading) is str for heading in value[0]) and len(set(value[0])) == len(value[0]):
+        return [dict(zip(value[0], row, strict=True)) for row in value[1:]] if _is_square(value) else None
+    if isinstance(value, dict) and len(value) > 1 and all(map(_is_flat, value.values())):
+        columns = list(value.values())
+        return [dict(zip(value, row, strict=True)) for row in zip(*columns, strict=True)] if _is_square(columns) else None
+    return None
+
+
+def _is_rows(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(row, list) for row in value)
+
+
+def _is_flat(value: Any) -> bool:
+    return isinstance(value, list) and not any(isinstance(item, dict | list) for item in value)
+
+
+def _is_square(lists: list[list[Any]]) -> bool:
+    return len(set(map(len, lists))) == 1
+
+
+def _grid(records: Callable[[], Iterable[dict[str, Any]]], remarks: Remarks, encoding: str) -> Grid:
+    headings: list[str] = []
+    keys: dict[str, None] = {}
+
+    def batches(_: Remarks) -> Iterator[pl.DataFrame]:
+        rows = (_flat(row) for record in records() for row in ngsi_ld.rows_of(record))
+        while batch := list(islice(rows, _BATCH_RECORDS)):
+            for row in batch:
+                if not row.keys() <= keys.keys():
+                    keys.update(dict.fromkeys(row))
+                    check_limit(len(keys), MAX_COLUMNS, "columns")
+            headings[:] = map(clean_heading, keys)
+            yield _frame(batch, list(keys))
+
+    return Grid(headings, batches, remarks, ReadOptions(encoding=encoding), point_decimals=True)
+
+
+def _frame(rows: list[dict[str, str | None]], keys: list[str]) -> pl.DataFrame:
+    if not keys:
+        raise NotATableError("The JSON records are all empty.")
+    try:
+        frame = pl.from_dicts(rows, schema=dict.fromkeys(keys, pl.String))
+    except (UnicodeError, pl.exceptions.PolarsError) as error:
+        raise InputError("The JSON holds half of a surrogate pair, which is no character.") from error
+    frame.columns = list(text_schema(len(keys)))
+    return frame
+
+
+def _flat(record: dict[str, Any], prefix: str = "", depth: int = 1) -> dict[str, str | None]:
+    check_limit(depth, MAX_JSON_DEPTH, _DEPTH)
+    row: dict[str, str | None] = {}
+    for key, value in record.items():
+        if value is None or isinstance(value, str):
+            row[prefix + key] = value
+        elif isinstance(value, dict) and value:
+            for name, cell in _flat(value, f"{prefix}{key}.", depth + 1).items():
+                row[name + "_2" if name in record else name] = cell
+        else:
+            row[prefix + key] = _spell(value, depth)
+    return row
+
+
+def _spell(value: Any, depth: int) -> str:
+    check_limit(depth, MAX_JSON_DEPTH, _DEPTH)
+    if isinstance(value, list):
+        return f"[{', '.join(_spell(item, depth + 1) for item in value)}]"
+    if isinstance(value, dict):
+        return f"{{{', '.join(f'{_spell(key, depth)}: {_spell(item, depth + 1)}' for key, item in value.items())}}}"
+    return str(value) if isinstance(value, _Digits) else json.dumps(value, ensure_ascii=False)

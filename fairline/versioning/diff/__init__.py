@@ -1,0 +1,1 @@
+"""The exact diff: which columns and rows correspond, and which cells differ."""

@@ -1,0 +1,89 @@
+"""Choosing how rows correspond: by key, by shared cells, by rank or by position."""
+
+import numpy as np
+
+from fairline.versioning.diff.content import align_by_content
+from fairline.versioning.diff.keys import Key, find_keys, is_counter
+from fairline.versioning.diff.pairs import NO_ROWS, Alignment, Pairing
+from fairline.versioning.diff.shapes import aligned_matrices, follows_by_position, measurements
+from fairline.versioning.diff.values import Hashes, hashes
+
+_POSITION_ROWS = 2_000
+
+
+def align_rows(pairing: Pairing) -> Alignment:
+    if not pairing.names or not pairing.fewer_rows:
+        return NO_ROWS
+    key = _best_key(pairing)
+    if key and _is_trusted(pairing, key):
+        return key.rows
+    found = align_by_content(pairing.names, pairing.hashes, (pairing.old.rows, pairing.new.rows))
+    if key and not _beats(pairing, found, key):
+        return key.rows
+    if 2 * len(found) >= pairing.fewer_rows or not (names := measurements(pairing)):
+        return found
+    return max(found, _by_position(pairing, names) or _by_rank(pairing, names), key=len)
+
+
+def _worth(pairing: Pairing, rows: Alignment) -> float:
+    """Rows matched, discounted by how much they differ: a renumbered index matches rows that are not the same."""
+    return len(rows) * pairing.agreement(rows)
+
+
+def _best_key(pairing: Pairing) -> Key | None:
+    best: list[Key] = []
+    for keys in find_keys(pairing):
+        best = _best_of(pairing, best + keys)
+        if best and 2 * len(best[0].rows) >= pairing.fewer_rows and not is_counter(pairing, best[0].rows.key):
+            break
+    return best[0] if best else None
+
+
+def _best_of(pairing: Pairing, keys: list[Key]) -> list[Key]:
+    if len(keys) < 2:
+        return keys
+    worths = [_worth(pairing, key.rows) for key in keys]
+    # Agreement is an estimate, so between keys that come close the number of rows decides.
+    close = [key for key, worth in zip(keys, worths, strict=True) if worth >= 0.98 * max(worths)]
+    real = [key for key in close if not is_counter(pairing, key.rows.key)] or close
+    return [max(real, key=lambda key: len(key.rows))]
+
+
+def _is_trusted(pairing: Pairing, key: Key) -> bool:
+    if is_counter(pairing, key.rows.key):
+        return pairing.old.rows == pairing.new.rows and pairing.agreement(key.rows) > 0.98
+    if key.may_be_chance:
+        return len(key.rows) == pairing.fewer_rows
+    return 2 * len(key.rows) >= pairing.fewer_rows
+
+
+def _beats(pairing: Pairing, content: Alignment, key: Key) -> bool:
+    if is_counter(pairing, key.rows.key):
+        return _worth(pairing, content) > _worth(pairing, key.rows) or _shifted(pairing, content, key.rows)
+    if key.may_be_chance:
+        return len(content) > len(key.rows)
+    # The key was rewritten, as when identifiers are issued afresh, and the rest of each row was not.
+    return 2 * len(content) > pairing.fewer_rows and pairing.agreement(content) >= 0.6
+
+
+def _shifted(pairing: Pairing, content: Alignment, counted: Alignment) -> bool:
+    others = Pairing(pairing.old, pairing.new, {n: o for n, o in pairing.old_names.items() if n not in counted.key})
+    return bool(others.names) and _worth(others, content) > _worth(others, counted)
+
+
+def _by_position(pairing: Pairing, names: list[str]) -> Alignment:
+    rows = Alignment(np.arange(pairing.fewer_rows), np.arange(pairing.fewer_rows), "position")
+    return rows if follows_by_position(*aligned_matrices(pairing, names, rows.sample(_POSITION_ROWS))) else NO_ROWS
+
+
+def _by_rank(pairing: Pairing, names: list[str]) -> Alignment:
+    """A change of units or a logarithm leaves every value its rank, in whatever order the rows now come."""
+    if pairing.old.rows != pairing.new.rows or len(names) < 3:
+        return NO_ROWS
+
+    def ranks(name: str) -> tuple[Hashes, Hashes]:
+        old, new = pairing.columns(name)
+        return hashes(old.rank("min")), hashes(new.rank("min"))
+
+    found = align_by_content(names[:12], ranks, (pairing.old.rows, pairing.new.rows))
+    return Alignment(found.old, found.new, "rank") if 2 * len(found) > pairing.fewer_rows else NO_ROWS

@@ -1,0 +1,1 @@
+"""How alike two tables are in structure, after González-Cebrián et al. (2022)."""
