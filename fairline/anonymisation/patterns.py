@@ -21,10 +21,14 @@ class Pattern:
 
 
 PATTERNS = (
-    Pattern("email", r"[\w.%+'-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,4}", "EmailRecognizer"),
+    Pattern("email", r"[\w.%+'-]+@[\w-]+(?:\.[\w-]+)+", "EmailRecognizer"),
     Pattern("iban", rf"{_EDGE}[A-Za-z]{{2}}[0-9]{{2}}(?: ?[A-Za-z0-9]){{11,30}}", "IbanRecognizer", by_chance=True),
     Pattern("card", rf"{_EDGE}[2-6](?:[ -]?[0-9]){{12,18}}{_EDGE}", "CreditCardRecognizer", by_chance=True),
-    Pattern("phone", r"\+[1-9](?:[ ().-]{0,2}[0-9]){7,14}|\(?[0-9]{3}\)?[ .-][0-9]{3}[.-][0-9]{4}", "PhoneRecognizer"),
+    Pattern(
+        "phone",
+        r"\+[1-9](?:[ ().-]{0,2}[0-9]){7,14}|\(?[0-9]{3}\)?[ .-][0-9]{3}[.-][0-9]{4}",
+        "PhoneRecognizer",
+    ),
     Pattern("ip_address", rf"{_EDGE}[0-9]{{1,3}}(?:\.[0-9]{{1,3}}){{3}}{_EDGE}", "IpRecognizer", by_chance=True),
     Pattern("national_id", rf"{_EDGE}[0-9]{{3}}-[0-9]{{2}}-[0-9]{{4}}{_EDGE}", "UsSsnRecognizer"),
 )

@@ -17,7 +17,20 @@ from fairline.tables.table import Table
 _ANY_PATTERN = "|".join(f"(?:{pattern.regex})" for pattern in PATTERNS)
 _JUDGED_IN_BULK = 200
 _CARD_RANGE = (2 * 10**12, 7 * 10**18)
-_TEXT_SUFFIXES = {".txt", ".md", ".rst", ".json", ".jsonld", ".geojson", ".xml", ".yaml", ".yml", ".log", ".dat", ""}
+_TEXT_SUFFIXES = {
+    ".txt",
+    ".md",
+    ".rst",
+    ".json",
+    ".jsonld",
+    ".geojson",
+    ".xml",
+    ".yaml",
+    ".yml",
+    ".log",
+    ".dat",
+    "",
+}
 _PERSONAL_HEADINGS = {
     "name": r"(first|last|given|family|middle|maiden|full|sur|fore|patient|customer|employee|student) ?name",
     "birth_date": r"date of birth|birth ?(date|day)|dob",

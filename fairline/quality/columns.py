@@ -160,8 +160,12 @@ def distribution(ordered: NDArray[Any]) -> Distribution:
     places = np.array(QUANTILES) * (len(floats) - 1)
     below, above = floats[np.floor(places).astype(int)], floats[np.ceil(places).astype(int)]
     with np.errstate(all="ignore"):  # values near the largest double overflow, and are reported as null
-        quantiles = {f"{share:.0%}": float(v) for share, v in zip(QUANTILES, below + (above - below) * (places % 1), strict=True)}
-        found = Distribution(ordered[0].item(), ordered[-1].item(), float(floats.mean()), quantiles, _histogram(ordered))
+        quantiles = {
+            f"{share:.0%}": float(v) for share, v in zip(QUANTILES, below + (above - below) * (places % 1), strict=True)
+        }
+        found = Distribution(
+            ordered[0].item(), ordered[-1].item(), float(floats.mean()), quantiles, _histogram(ordered)
+        )
         _add_moments(found, floats)
     return found
 

@@ -63,7 +63,15 @@ def compare_tables(old: Table, new: Table, stored: Fingerprint | None = None, *,
     if identical and relation == Relation.ALTERNATE:
         relation, bump, summary = Relation.IDENTICAL, Bump.NONE, "Nothing changed."
     return Comparison(
-        relation, bump, summary, list(diff.rows.key), _columns(evidence), _rows(diff), _cells(diff), evidence.similarity, diff
+        relation,
+        bump,
+        summary,
+        list(diff.rows.key),
+        _columns(evidence),
+        _rows(diff),
+        _cells(diff),
+        evidence.similarity,
+        diff,
     )
 
 
@@ -78,9 +86,8 @@ def _columns(evidence: Evidence) -> ColumnChanges:
 
 
 def _rows(diff: Diff) -> RowChanges:
-    counts = map(len, (diff.rows, diff.added_rows, diff.removed_rows, diff.changed_rows))
-    matched, added, removed, changed = counts
-    return RowChanges(diff.old.rows, diff.new.rows, matched, added, removed, changed, diff.rows.method)
+    added, removed, changed = len(diff.added_rows), len(diff.removed_rows), len(diff.changed_rows)
+    return RowChanges(diff.old.rows, diff.new.rows, len(diff.rows), added, removed, changed, diff.rows.method)
 
 
 def _cells(diff: Diff) -> CellChanges:

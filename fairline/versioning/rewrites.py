@@ -24,14 +24,16 @@ class Rewrite(StrEnum):
 
 def classify_rewrites(diff: Diff, explained: set[str]) -> dict[str, Rewrite]:
     """`explained` names the columns that a formula gives from their own old values."""
-    return {
-        name: _classify(diff, name, name in explained) for name, column in diff.columns.items() if column.rewritten
-    }
+    return {name: _classify(diff, name, name in explained) for name, column in diff.columns.items() if column.rewritten}
 
 
 def _classify(diff: Diff, name: str, explained: bool) -> Rewrite:
     column = diff.columns[name]
-    plain_kinds = {Rewrite.ROUNDED: column.rounded, Rewrite.FILLED: column.filled, Rewrite.BLANKED: column.blanked}
+    plain_kinds = {
+        Rewrite.ROUNDED: column.rounded,
+        Rewrite.FILLED: column.filled,
+        Rewrite.BLANKED: column.blanked,
+    }
     for rewrite, count in plain_kinds.items():
         if count > 0.8 * len(column.changed):
             return rewrite
@@ -64,5 +66,5 @@ def _of_labels(old: pl.Series, new: pl.Series) -> Rewrite:
     """Labels are recoded when the old one tells the new, as M does male."""
     pairs = pl.DataFrame({"old": old, "new": new}).drop_nulls()
     distinct = pairs["old"].n_unique()
-    recoded = 1 < pairs["new"].n_unique() and 2 * distinct <= pairs.height and pairs.n_unique() <= 1.05 * distinct
+    recoded = pairs["new"].n_unique() > 1 and 2 * distinct <= pairs.height and pairs.n_unique() <= 1.05 * distinct
     return Rewrite.RE_EXPRESSED if recoded else Rewrite.REPLACED

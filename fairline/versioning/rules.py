@@ -5,7 +5,13 @@ from functools import cached_property
 
 from fairline.tables.table import Table
 from fairline.versioning.diff.keys import is_counter
-from fairline.versioning.diff.shapes import aligned_matrices, is_row_wise, measurements, numeric_names, same_values
+from fairline.versioning.diff.shapes import (
+    aligned_matrices,
+    is_row_wise,
+    measurements,
+    numeric_names,
+    same_values,
+)
 from fairline.versioning.diff.table import Diff
 from fairline.versioning.diff.values import changed_kind
 from fairline.versioning.labels import Bump, Relation
@@ -34,7 +40,11 @@ def similarity_of(diff: Diff, stored: Fingerprint | None = None, *, aligned_only
         old, new = Table(old.take(rows.old, old_names)), Table(new.take(rows.new, names))
     before = Sample.of(old, [name for name in old.names if name in set(old_names)])
     before.columns = [diff.renamed_columns.get(name, name) for name in before.columns]
-    return measure_similarity(before, Sample.of(new, [diff.renamed_columns.get(n, n) for n in old.names if n in set(old_names)]), stored)
+    return measure_similarity(
+        before,
+        Sample.of(new, [diff.renamed_columns.get(n, n) for n in old.names if n in set(old_names)]),
+        stored,
+    )
 
 
 @dataclass
@@ -59,7 +69,12 @@ class Evidence:
         diff = self.diff
         reshaped = diff.removed_columns or diff.renamed_columns or any(c.retyped for c in diff.columns.values())
         re_expressed = verdict.relation != Relation.CONTINUATION and Rewrite.RE_EXPRESSED in self.rewrites.values()
-        if verdict.relation in (Relation.DERIVATION, Relation.UNRELATED) or verdict.breaking or reshaped or re_expressed:
+        if (
+            verdict.relation in (Relation.DERIVATION, Relation.UNRELATED)
+            or verdict.breaking
+            or reshaped
+            or re_expressed
+        ):
             return Bump.MAJOR
         grown = diff.added_columns or len(diff.added_rows) or len(diff.removed_rows)
         widely = diff.changed_cells > _MINOR_CELLS * diff.old.cells or any(
@@ -89,7 +104,9 @@ class Evidence:
 
     def _without_common_rows(self) -> Verdict:
         diff = self.diff
-        alike = [name for name in diff.columns if not changed_kind(diff.old[diff.pairing.old_names[name]], diff.new[name])]
+        alike = [
+            name for name in diff.columns if not changed_kind(diff.old[diff.pairing.old_names[name]], diff.new[name])
+        ]
         if len(alike) < _SAME_COLUMNS * max(len(diff.old.names), len(diff.new.names)):
             return Verdict(Relation.UNRELATED, "it shares neither its rows nor its columns")
         measured = set() if diff.rows.key else set(measurements(diff.pairing))

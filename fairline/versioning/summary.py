@@ -5,8 +5,6 @@ from fairline.versioning.labels import Relation
 from fairline.versioning.rewrites import Rewrite
 from fairline.versioning.rules import Evidence, Verdict
 
-LARGE_LOSS = 0.2
-
 
 def changelog(evidence: Evidence, verdict: Verdict) -> list[str]:
     diff = evidence.diff
@@ -15,7 +13,10 @@ def changelog(evidence: Evidence, verdict: Verdict) -> list[str]:
     if verdict.relation == Relation.UNRELATED:
         return [f"Unrelated to the previous version: {verdict.reason}."]
     if verdict.relation == Relation.CONTINUATION:
-        return [f"Continues the previous version with {counted(diff.new.rows, 'other row')}.", *_columns(evidence)]
+        return [
+            f"Continues the previous version with {counted(diff.new.rows, 'other row')}.",
+            *_columns(evidence),
+        ]
     if verdict.reason:
         start = "Derived from" if verdict.relation == Relation.DERIVATION else "Revises"
         return [f"{start} the previous version: {verdict.reason}.", *_columns(evidence)]

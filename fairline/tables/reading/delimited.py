@@ -159,7 +159,7 @@ def _to_closing_quote(block: str, stream: TextIO) -> str:
     """Extend a block that stops inside a quoted cell, so that it can still take the quick way."""
     if '"' not in block:
         return block
-    quotes, more = block.count('"'), []
+    quotes, more = block.count('"'), list[str]()
     while quotes % 2 and len(more) < 1000 and (line := stream.readline(MAX_ROW_CHARACTERS)):
         more.append(line)
         quotes += line.count('"')

@@ -43,7 +43,9 @@ def read_file(
     try:
         size = path.stat().st_size
         check_limit(size, MAX_FILE_BYTES, "a file's bytes")
-        reader = _Reader(options or ReadOptions(), precedent or Precedent(), Allowance(unpacking_allowance(size)), other)
+        reader = _Reader(
+            options or ReadOptions(), precedent or Precedent(), Allowance(unpacking_allowance(size)), other
+        )
         return list(reader.tables(path, name or path.name, depth=0))
     except (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError) as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error

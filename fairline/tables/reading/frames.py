@@ -7,11 +7,11 @@ from typing import Any
 import polars as pl
 
 from fairline.errors import InputError
+from fairline.phrases import listed, quoted
 from fairline.tables.limits import MAX_COLUMNS, MAX_FILE_BYTES, check_limit
 from fairline.tables.options import ReadOptions
-from fairline.tables.reading.headings import clean_heading, name_columns
-from fairline.phrases import listed, quoted
 from fairline.tables.reading.dates import moment_spellings
+from fairline.tables.reading.headings import clean_heading, name_columns
 from fairline.tables.reading.spelling import Spelling
 from fairline.tables.table import CELLS_AT_ONCE, Table, column, sample_rows
 
@@ -69,7 +69,11 @@ def _dates(texts: pl.Series) -> tuple[str, Spelling] | None:
     """The one spelling that reads a whole column as dates: pandas keeps a CSV's dates as text."""
     present = texts.drop_nulls()
     spellings = moment_spellings(present[sample_rows(len(present), 40)].to_list()) if len(present) else []
-    whole = [found for found in spellings if present.to_frame().select(found.quick(pl.first()).count()).item() == len(present)]
+    whole = [
+        found
+        for found in spellings
+        if present.to_frame().select(found.quick(pl.first()).count()).item() == len(present)
+    ]
     return (texts.name, whole[0]) if len(whole) == 1 else None
 
 

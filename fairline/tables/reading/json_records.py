@@ -106,7 +106,9 @@ def _as_records(value: Any) -> list[dict[str, Any]] | None:
         return [dict(zip(value[0], row, strict=True)) for row in value[1:]] if _is_square(value) else None
     if isinstance(value, dict) and len(value) > 1 and all(map(_is_flat, value.values())):
         columns = list(value.values())
-        return [dict(zip(value, row, strict=True)) for row in zip(*columns, strict=True)] if _is_square(columns) else None
+        return (
+            [dict(zip(value, row, strict=True)) for row in zip(*columns, strict=True)] if _is_square(columns) else None
+        )
     return None
 
 

@@ -30,7 +30,9 @@ def blank_declared(table: Table) -> Table:
     columns = []
     for name, kind in table.types.items():
         values = column(name)
-        marked = values.cast(pl.Float64).is_in(numbers) if kind in NUMERIC_TYPES else values.cast(pl.String).is_in(declared)
+        marked = (
+            values.cast(pl.Float64).is_in(numbers) if kind in NUMERIC_TYPES else values.cast(pl.String).is_in(declared)
+        )
         columns.append(pl.when(~marked).then(values).alias(name))
     note = f"Read {listed(map(quoted, declared))} as missing, as declared."
     return replace(table, data=table.data.select(columns), notes=[*table.notes, note])

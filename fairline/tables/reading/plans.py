@@ -67,7 +67,7 @@ def make_plan(evidence: Evidence, conventions: ReadOptions, *, points_usual: boo
     if len(spellings) < 2:
         return Plan(spellings[0]) if spellings else Plan(awaits_values=not evidence.texts)
     for spelling in spellings:
-        if spelling.convention in conventions.to_json().items():
+        if spelling.convention and spelling.convention in conventions.to_json().items():
             return Plan(spelling)
     first, second = spellings[:2]
     if points_usual and first.convention == ("decimal", ".") and not first.assumptions:

@@ -45,7 +45,9 @@ def final_pairing(first: Pairing, rows: Alignment) -> Pairing:
     kept |= _by_folded_name(*_unpaired(old, new, kept))
     gone, come = _unpaired(old, new, kept)
     if 0 < len(gone) * len(come) <= _MOST_TRANSFORMED:
-        kept |= _best_pairs(gone, come, _scores(gone, come, lambda o, n: _succession(before[o], after[n], old, new)), 0.5)
+        kept |= _best_pairs(
+            gone, come, _scores(gone, come, lambda o, n: _succession(before[o], after[n], old, new)), 0.5
+        )
     return Pairing(old, new, kept)
 
 
@@ -93,7 +95,15 @@ def _sketches(table: Table, names: list[str], label: str) -> pl.DataFrame:
     for position, name in enumerate(names):
         values, counts = np.unique(free_hashes(table[name].drop_nulls()), return_counts=True)
         values, counts = values[:_SKETCH_VALUES], counts[:_SKETCH_VALUES]
-        frames.append(pl.DataFrame({"hash": values, "share": counts / max(counts.sum(), 1), label: np.full(len(values), position)}))
+        frames.append(
+            pl.DataFrame(
+                {
+                    "hash": values,
+                    "share": counts / max(counts.sum(), 1),
+                    label: np.full(len(values), position),
+                }
+            )
+        )
     return pl.concat(frames)
 
 

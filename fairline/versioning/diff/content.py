@@ -131,7 +131,9 @@ class _Column:
         values, counts = np.unique(sample, return_counts=True)
         shares = np.where(counts > 1, counts / len(sample), 1 / len(old))
         common = counts > 1
-        looked_up = pl.Series(old).replace_strict(values[common], shares[common], default=1 / len(old), return_dtype=pl.Float64)
+        looked_up = pl.Series(old).replace_strict(
+            values[common], shares[common], default=1 / len(old), return_dtype=pl.Float64
+        )
         self.bits = np.maximum(np.log2(_CELL_SURVIVES / looked_up.to_numpy()), 0).astype(np.float32)
         self.chance = float(shares @ counts / len(sample))
         self.overlap = _overlap(*sorted((old, new), key=len))

@@ -133,7 +133,7 @@ def _told_apart(pairing: Pairing, old: Hashes, new: Hashes) -> tuple[Hashes, Has
     """Among rows that share a key, those that did not change get a key of their own, in any order."""
     both = [pl.Series(old), pl.Series(new)]
     shared = pl.concat([keys.filter(keys.is_duplicated()) for keys in both]).unique().implode()
-    rows = Alignment(*(_places(keys.is_in(shared)) for keys in both))
+    rows = Alignment(_places(both[0].is_in(shared)), _places(both[1].is_in(shared)))
     cells = [pairing.aligned(name, rows) for name in pairing.names]
     old_rows, new_rows = (combined(hashes(pair[side]) for pair in cells) for side in (0, 1))
     unchanged_old, unchanged_new = match(old_rows, new_rows)

@@ -30,7 +30,9 @@ class AutoencoderSimilarity:
 def fit(scaled: Floats, size: int) -> Weights:
     rng = np.random.default_rng(0)
     widths = [scaled.shape[1], _HIDDEN, size, _HIDDEN, scaled.shape[1]]
-    layers = [(rng.normal(0, inputs**-0.5, (inputs, outputs)), np.zeros(outputs)) for inputs, outputs in pairwise(widths)]
+    layers = [
+        (rng.normal(0, inputs**-0.5, (inputs, outputs)), np.zeros(outputs)) for inputs, outputs in pairwise(widths)
+    ]
     return _train([part for layer in layers for part in layer], scaled, *_FRESH)
 
 
@@ -38,7 +40,9 @@ def autoencoder_similarity(parent: Weights, scaled: Floats) -> AutoencoderSimila
     """The new model starts from the parent's weights: from another start, equal data gives unlike weights."""
     own = _train(parent, scaled, *_CONTINUED)
     ratio = float(np.clip(_explained(parent, scaled) / max(_explained(own, scaled), 1e-9), 0, 1))
-    return AutoencoderSimilarity(ratio, vector_correlations(parent[_CODE_LAYER], own[_CODE_LAYER]), ratio < _SUBSTANTIAL)
+    return AutoencoderSimilarity(
+        ratio, vector_correlations(parent[_CODE_LAYER], own[_CODE_LAYER]), ratio < _SUBSTANTIAL
+    )
 
 
 def _reconstruct(weights: list[Any], values: Any) -> Any:

@@ -100,8 +100,14 @@ class Fingerprint:
             found.quantiles = {name: _array(v, len(drift.LEVELS)) for name, v in stored["quantiles"].items()}
             if fitted := stored["structure"]:
                 width = len(fitted["columns"])
-                variances, loadings = _array(fitted["variances"], width), _array(fitted["loadings"], width, width)
-                found.structure, found.noise = Structure(fitted["columns"], variances, loadings), float(stored["noise"])
+                variances, loadings = (
+                    _array(fitted["variances"], width),
+                    _array(fitted["loadings"], width, width),
+                )
+                found.structure, found.noise = (
+                    Structure(fitted["columns"], variances, loadings),
+                    float(stored["noise"]),
+                )
                 found.weights = [np.array(part, float) for part in stored["weights"]]
         except (KeyError, TypeError, ValueError, AttributeError) as error:
             raise InputError(f"The fingerprint is damaged: {error}.") from error

@@ -1,0 +1,70 @@
+"""The generated inputs. Each is written once, under .work."""
+
+from collections.abc import Callable
+from datetime import datetime
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from benchmarks.harness import WORK
+
+_WORDS = pl.Series(
+    [a + b + c for a in "bdfgklmnprst" for b in ("a", "ei", "ou", "il") for c in ("n", "rk", "sto", "ld")]
+)
+
+
+def saved(name: str, write: Callable[[Path], object]) -> Path:
+    path = WORK / "tables" / name
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write(draft := path.with_name(f"draft-{name}"))
+        draft.rename(path)
+    return path
+
+
+def sentences(rng: np.random.Generator, rows: int, words: int) -> pl.Series:
+    picks = pl.DataFrame({str(i): _WORDS.gather(rng.integers(len(_WORDS), size=rows)) for i in range(words)})
+    return picks.select(pl.concat_str(pl.all(), separator=" ")).to_series()
+
+
+def large(rows: int, first: int = 0) -> pl.DataFrame:
+    """12 numeric columns, a timestamp, 5 categorical and 2 text columns, with 2% missing: 203 bytes a row."""
+    rng = np.random.default_rng(first)
+    signal = rng.normal(size=(rows, 3)) @ np.random.default_rng(0).normal(size=(3, 12))
+    numbers = (signal + rng.normal(0, 0.5, (rows, 12))) * 10.0 ** (np.arange(12) % 4) + 50
+    times = pl.Series(np.datetime64(datetime(2020, 1, 1)) + np.arange(first, first + rows) * np.timedelta64(1, "m"))
+    columns = {f"x{i}": pl.Series(numbers[:, i].round(4) if i < 9 else numbers[:, i].astype(int)) for i in range(12)}
+    columns |= {f"group{i}": _WORDS.gather(rng.integers(size, size=rows)) for i, size in enumerate((3, 8, 20, 60, 190))}
+    columns |= {"label": sentences(rng, rows, 3), "remark": sentences(rng, rows, 9)}
+    holed = {name: values.set(pl.Series(rng.random(rows) < 0.02), None) for name, values in columns.items()}
+    return pl.DataFrame({"time": times} | holed)
+
+
+def revised(frame: pl.DataFrame, seed: int = 1) -> pl.DataFrame:
+    """With 1% of rows corrected in two columns, 0.5% removed, and 1% appended."""
+    rng = np.random.default_rng(seed)
+    numeric = [name for name, dtype in frame.schema.items() if dtype == pl.Float64][:2]
+    edited = pl.Series(rng.random(frame.height) < 0.01)
+    corrected = frame.with_columns(
+        pl.when(edited).then((pl.col(n) + 1).round(4)).otherwise(n).alias(n) for n in numeric
+    )
+    kept = corrected.filter(pl.Series(rng.random(frame.height) > 0.005))
+    return pl.concat([kept, large(frame.height // 100, frame.height).select(frame.columns)])
+
+
+def write_csv(frame: pl.DataFrame, target: object, **options: object) -> None:
+    frame.write_csv(target, datetime_format="%F %T", **options)
+
+
+def large_csv(rows: int) -> Path:
+    def write(path: Path) -> None:
+        with path.open("wb") as file:
+            for first in range(0, rows, 1_000_000):
+                write_csv(large(min(rows, 1_000_000), first), file, include_header=not first)
+
+    return saved(f"large-{rows}.csv", write)
+
+
+def revised_csv(rows: int, seed: int = 1) -> Path:
+    return saved(f"revised-{rows}-{seed}.csv", lambda path: write_csv(revised(large(rows), seed), path))

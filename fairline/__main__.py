@@ -1,0 +1,3 @@
+from fairline.cli.main import main
+
+main()

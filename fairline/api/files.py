@@ -1,0 +1,55 @@
+"""Downloads and profiles, for the files of versions and of uploads alike."""
+
+from uuid import UUID
+
+from django.core.files.storage import default_storage
+from django.http import FileResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404
+from django.utils.cache import get_conditional_response
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_view
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from fairline.catalogue.lookups import find_file, find_table, find_upload
+from fairline.catalogue.models import UploadFile, VersionFile
+
+TABLE = OpenApiParameter("table", str, description="A sheet or a member of an archive. The default is the first.")
+
+
+def find_either(
+    request: Request, slug: str, name: str, number: str = "", uuid: UUID | None = None
+) -> VersionFile | UploadFile:
+    if uuid is None:
+        return find_file(request.user, slug, number, name)
+    return get_object_or_404(find_upload(request.user, slug, uuid).files, name=name)
+
+
+class Download(APIView):
+    @extend_schema(responses={(200, "*/*"): OpenApiTypes.BINARY})
+    def get(self, request: Request, **address: str) -> HttpResponseBase:
+        """The file, byte for byte as it was uploaded."""
+        file = find_either(request, **address)  # type: ignore[arg-type]
+        etag = f'"{file.file.sha256}"'
+        response = get_conditional_response(request._request, etag=etag) or FileResponse(
+            default_storage.open(file.file.key),
+            as_attachment=True,
+            filename=file.name,
+            content_type=file.media_type,
+        )
+        response["ETag"] = etag
+        response["Cache-Control"] = "private, no-cache"
+        response["Content-Security-Policy"] = "sandbox"  # uploaded HTML and SVG must never run
+        return response
+
+
+@extend_schema_view(get=extend_schema(parameters=[TABLE], responses=OpenApiTypes.OBJECT))
+class Profile(APIView):
+    def get(self, request: Request, **address: str) -> Response:
+        """A table's profile, as `fairline profile --json` gives it, with the rows that the checks marked."""
+        file = find_either(request, **address)  # type: ignore[arg-type]
+        table = find_table(file.reading, request.query_params.get("table"))
+        tables = list(table.reading.tables.values_list("name", flat=True))
+        marks = list(table.marks.values("kind", "method", "count", "rows", "scores"))
+        return Response(table.profile | {"table": table.name, "tables": tables, "marks": marks})

@@ -1,0 +1,133 @@
+from dataclasses import fields
+from typing import Any
+from uuid import UUID
+
+from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema, extend_schema_field
+from rest_framework import serializers
+from rest_framework.generics import ListAPIView
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from fairline.api.authentication import signed_in
+from fairline.api.datasets import validated
+from fairline.api.versions import FileSerializer, describe_comparison, describe_file, describe_files
+from fairline.catalogue.access import Access, find_dataset
+from fairline.catalogue.links import link
+from fairline.catalogue.lookups import find_upload
+from fairline.catalogue.models import Upload
+from fairline.catalogue.services.uploads import discard_upload, release_upload, submit_upload
+from fairline.plain import Json
+from fairline.tables.options import ReadOptions
+
+
+class SubmissionSerializer(serializers.Serializer[Any]):
+    file = serializers.ListField(child=serializers.FileField(allow_empty_file=True, max_length=255), required=False)
+    remove = serializers.ListField(child=serializers.CharField(), required=False, help_text="Files to drop, by name.")
+    append = serializers.BooleanField(default=False, help_text="Keep the earlier files beside a further period.")
+    confirm = serializers.BooleanField(default=False, help_text="Release it even if it looks like a mistake.")
+
+    def get_fields(self) -> dict[str, Any]:
+        found = super().get_fields()
+        for option in fields(ReadOptions):
+            shared = {"required": False, "help_text": option.metadata["help"]}
+            if option.default == ():
+                found[option.name] = serializers.ListField(child=serializers.CharField(), **shared)
+            elif option.name == "header":
+                found[option.name] = serializers.IntegerField(min_value=0, **shared)
+            else:
+                found[option.name] = serializers.CharField(trim_whitespace=False, **shared)
+        return found
+
+
+class ReleaseSerializer(serializers.Serializer[Any]):
+    reason = serializers.CharField(default="", allow_blank=True, help_text="Why the personal data may go out.")
+    confirm = serializers.BooleanField(default=False, help_text="Release it although a later upload overtook it.")
+
+
+class UploadSerializer(serializers.ModelSerializer[Upload]):
+    url = serializers.SerializerMethodField()
+    version = serializers.CharField(source="version.number", allow_null=True, read_only=True)
+    relation = serializers.CharField(source="comparison.relation", allow_null=True, read_only=True)
+    bump = serializers.CharField(source="comparison.bump", allow_null=True, read_only=True)
+    comparison = serializers.SerializerMethodField()
+    files = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Upload
+        fields = [
+            *["url", "state", "step", "created", "version", "relation", "bump", "error", "holds", "reason"],
+            *["files", "comparison"],
+        ]
+
+    def get_url(self, upload: Upload) -> str:
+        return link("api-upload", upload.dataset.slug, upload.uuid)
+
+    def get_comparison(self, upload: Upload) -> Json | None:
+        return describe_comparison(upload.comparison) if hasattr(upload, "comparison") else None
+
+    @extend_schema_field(FileSerializer(many=True))
+    def get_files(self, upload: Upload) -> list[Json]:
+        """What was sent. Where the version has those bytes, the links are the version's, which others can use."""
+        released = describe_files(upload.version, Access.DATA) if upload.version else []
+        by_bytes = {file["sha256"]: file for file in released}
+        by_name = {(file["name"], file["sha256"]): file for file in released}
+        address = ("api-upload-file", upload.dataset.slug, upload.uuid)
+        return [
+            by_name.get((file.name, file.file.sha256))
+            or by_bytes.get(file.file.sha256)
+            or describe_file(file, link(*address, file.name))
+            for file in upload.files.all()
+        ]
+
+
+class Uploads(ListAPIView[Upload]):
+    serializer_class = UploadSerializer
+
+    def get_queryset(self) -> QuerySet[Upload]:
+        uploads = find_dataset(self.request.user, self.kwargs["slug"], Access.MAINTAIN).uploads
+        return uploads.select_related("version__dataset", "comparison__old").prefetch_related(
+            "files__file", "version__files__file"
+        )
+
+    @extend_schema(request={"multipart/form-data": SubmissionSerializer}, responses={202: UploadSerializer})
+    def post(self, request: Request, slug: str) -> Response:
+        """Send files. Ask the returned address until the state is no longer `processing`."""
+        find_dataset(request.user, slug, Access.MAINTAIN)  # before the body is read
+        sent = validated(SubmissionSerializer(data=request.data))
+        options = {
+            option.name: sent.pop(option.name)
+            for option in fields(ReadOptions)
+            if sent.get(option.name) not in (None, [])
+        }
+        choices = {name: sent[name] for name in ("remove", "append", "confirm") if name in sent}
+        return _accepted(submit_upload(signed_in(request), slug, sent.get("file", []), options=options, **choices))
+
+
+def _accepted(upload: Upload) -> Response:
+    described = UploadSerializer(upload).data
+    return Response(described, 202, headers={"Location": described["url"]})
+
+
+class OneUpload(APIView):
+    serializer_class = UploadSerializer
+
+    def get(self, request: Request, slug: str, uuid: UUID) -> Response:
+        return Response(UploadSerializer(find_upload(request.user, slug, uuid)).data)
+
+
+class Release(APIView):
+    @extend_schema(request=ReleaseSerializer, responses={202: UploadSerializer})
+    def post(self, request: Request, slug: str, uuid: UUID) -> Response:
+        """Release a held upload."""
+        return _accepted(
+            release_upload(signed_in(request), slug, uuid, **validated(ReleaseSerializer(data=request.data)))
+        )
+
+
+class Discard(APIView):
+    @extend_schema(request=None, responses=UploadSerializer)
+    def post(self, request: Request, slug: str, uuid: UUID) -> Response:
+        """Discard a held upload."""
+        return Response(UploadSerializer(discard_upload(signed_in(request), slug, uuid)).data)

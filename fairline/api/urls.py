@@ -1,0 +1,34 @@
+from django.urls import path, re_path
+from django.views.decorators.csrf import csrf_exempt
+from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
+from rest_framework.negotiation import DefaultContentNegotiation
+
+from fairline.api import datasets, files, problems, uploads, versions
+
+_DATASET = "datasets/<slug:slug>/"
+_VERSION = _DATASET + "versions/<str:number>/"
+_UPLOAD = _DATASET + "uploads/<uuid:uuid>/"
+
+urlpatterns = [
+    path(
+        "schema/",
+        SpectacularAPIView.as_view(content_negotiation_class=DefaultContentNegotiation),
+        name="api-schema",
+    ),
+    path("docs/", SpectacularSwaggerSplitView.as_view(url_name="api-schema"), name="api-docs"),
+    path("datasets/", datasets.Datasets.as_view(), name="api-datasets"),
+    path(_DATASET, datasets.OneDataset.as_view(), name="api-dataset"),
+    path(_DATASET + "grants/<str:username>/", datasets.OneGrant.as_view(), name="api-grant"),
+    path(_DATASET + "versions/", versions.Versions.as_view(), name="api-versions"),
+    path(_VERSION, versions.OneVersion.as_view(), name="api-version"),
+    path(_VERSION + "comparison/", versions.VersionComparison.as_view(), name="api-comparison"),
+    path(_VERSION + "files/<str:name>", files.Download.as_view(), name="api-version-file"),
+    path(_VERSION + "files/<str:name>/profile/", files.Profile.as_view(), name="api-version-profile"),
+    path(_DATASET + "uploads/", uploads.Uploads.as_view(), name="api-uploads"),
+    path(_UPLOAD, uploads.OneUpload.as_view(), name="api-upload"),
+    path(_UPLOAD + "release/", uploads.Release.as_view(), name="api-release"),
+    path(_UPLOAD + "discard/", uploads.Discard.as_view(), name="api-discard"),
+    path(_UPLOAD + "files/<str:name>", files.Download.as_view(), name="api-upload-file"),
+    path(_UPLOAD + "files/<str:name>/profile/", files.Profile.as_view(), name="api-upload-profile"),
+    re_path("", csrf_exempt(problems.no_such_route), name="api-missing"),
+]

@@ -1,0 +1,123 @@
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import Http404
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema, extend_schema_field
+from rest_framework import serializers
+from rest_framework.generics import ListAPIView
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from fairline.catalogue.access import Access, find_dataset
+from fairline.catalogue.links import link
+from fairline.catalogue.lookups import find_version, visible_comparison, with_details
+from fairline.catalogue.models import Comparison, Version
+from fairline.catalogue.models.files import NamedFile
+from fairline.plain import Json
+
+
+class FileSerializer(serializers.Serializer[Any]):
+    """Documents what `describe_file` returns."""
+
+    name = serializers.CharField()
+    size = serializers.IntegerField()
+    media_type = serializers.CharField()
+    sha256 = serializers.CharField(required=False)
+    download_url = serializers.URLField(required=False)
+    profile_url = serializers.URLField(required=False)
+
+
+def describe_file(file: NamedFile, download_url: str | None) -> Json:
+    described = {"name": file.name, "size": file.file.size, "media_type": file.media_type}
+    if download_url:
+        described |= {
+            "sha256": file.file.sha256,
+            "download_url": download_url,
+            "profile_url": f"{download_url}/profile/",
+        }
+    return described
+
+
+def describe_files(version: Version, access: int) -> list[Json]:
+    address = ("api-version-file", version.dataset.slug, version.number)
+    return [describe_file(f, link(*address, f.name) if access >= Access.DATA else None) for f in version.files.all()]
+
+
+def describe_comparison(comparison: Comparison) -> Json:
+    """As `fairline compare --json` gives it for the table that changed most, with every file's change added."""
+    labels = {"relation": comparison.relation, "bump": comparison.bump, "summary": comparison.summary}
+    return comparison.deciding_table | labels | {"old_version": comparison.old.number, "files": comparison.files}
+
+
+class VersionSerializer(serializers.ModelSerializer[Version]):
+    url = serializers.SerializerMethodField()
+    previous = serializers.CharField(source="previous.number", allow_null=True, read_only=True)
+    relation = serializers.SerializerMethodField()
+    bump = serializers.SerializerMethodField()
+    summary = serializers.SerializerMethodField()
+    comparison_url = serializers.SerializerMethodField()
+    files = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Version
+        fields = [
+            *[
+                "number",
+                "url",
+                "state",
+                "released",
+                "previous",
+                "relation",
+                "bump",
+                "summary",
+                "comparison_url",
+            ],
+            *["license", "creators", "files"],
+        ]
+
+    def get_url(self, version: Version) -> str:
+        return link("api-version", version.dataset.slug, version.number)
+
+    def get_relation(self, version: Version) -> str | None:
+        return version.relation or None
+
+    def get_bump(self, version: Version) -> str | None:
+        return version.bump or None
+
+    def get_summary(self, version: Version) -> str | None:
+        return comparison.summary if (comparison := visible_comparison(version)) else None
+
+    def get_comparison_url(self, version: Version) -> str | None:
+        return link("api-comparison", version.dataset.slug, version.number) if visible_comparison(version) else None
+
+    @extend_schema_field(FileSerializer(many=True))
+    def get_files(self, version: Version) -> list[Json]:
+        return describe_files(version, version.dataset.access)
+
+
+class Versions(ListAPIView[Version]):
+    """A dataset's versions, the newest first."""
+
+    serializer_class = VersionSerializer
+
+    def get_queryset(self) -> QuerySet[Version]:
+        return with_details(find_dataset(self.request.user, self.kwargs["slug"]).versions.all())
+
+
+class OneVersion(APIView):
+    serializer_class = VersionSerializer
+
+    def get(self, request: Request, slug: str, number: str) -> Response:
+        """One version. `latest` stands for the newest."""
+        return Response(VersionSerializer(find_version(request.user, slug, number)).data)
+
+
+class VersionComparison(APIView):
+    @extend_schema(responses=OpenApiTypes.OBJECT)
+    def get(self, request: Request, slug: str, number: str) -> Response:
+        """How this version differs from the one before it."""
+        if comparison := visible_comparison(find_version(request.user, slug, number, Access.DATA)):
+            return Response(describe_comparison(comparison))
+        raise Http404("This is the first version, so it was compared with nothing.")

@@ -1,0 +1,92 @@
+"""The job queue."""
+
+import os
+import socket
+from datetime import timedelta
+
+import psutil
+from django.db import transaction
+from django.db.models import Exists, F, OuterRef, QuerySet
+from django.utils import timezone
+
+from fairline.catalogue.models import Job, Upload
+
+HEARTBEAT_SECONDS = 5
+SILENCE_MEANS_DEATH = timedelta(seconds=60)
+MOST_ATTEMPTS = 4
+
+_UNFINISHED = (Job.State.QUEUED, Job.State.RUNNING)
+# Someone is waiting for an upload. Nobody is for the checks that follow it.
+_PRIORITIES = {Job.Kind.UPLOAD: 1}
+
+
+def enqueue(kind: Job.Kind, subject: int, lane: str = "") -> None:
+    Job.objects.create(kind=kind, subject=subject, lane=lane or f"{kind} {subject}", priority=_PRIORITIES.get(kind, 0))
+    transaction.on_commit(_wake)
+
+
+def _wake() -> None:
+    from fairline.catalogue.broker import wake_worker
+
+    wake_worker()
+
+
+def _startable() -> QuerySet[Job]:
+    ahead = Job.objects.filter(state__in=_UNFINISHED, lane=OuterRef("lane"), pk__lt=OuterRef("pk"))
+    return Job.objects.filter(~Exists(ahead), state=Job.State.QUEUED, not_before__lte=timezone.now())
+
+
+def claim() -> Job | None:
+    """The next job, now running. The update is conditional, so of two workers only one gets it."""
+    while job := _startable().order_by("-priority", "pk").first():
+        worker = f"{socket.gethostname()}:{os.getpid()}"
+        started = {"state": Job.State.RUNNING, "worker": worker, "heartbeat": timezone.now()}
+        if _unchanged(job).update(attempts=F("attempts") + 1, **started):
+            job.state, job.attempts = Job.State.RUNNING, job.attempts + 1
+            return job
+    return None
+
+
+def _unchanged(job: Job) -> QuerySet[Job]:
+    """The job, unless it has been taken, queued again or finished since this copy was read."""
+    return Job.objects.filter(pk=job.pk, state=job.state, attempts=job.attempts)
+
+
+def beat(job: Job) -> None:
+    _unchanged(job).update(heartbeat=timezone.now())
+
+
+def finish(job: Job) -> None:
+    _unchanged(job).update(state=Job.State.DONE)
+
+
+@transaction.atomic
+def retry_or_fail(job: Job, cause: str) -> None:
+    if job.attempts < MOST_ATTEMPTS:
+        pause = timedelta(seconds=(job.attempts - 1) ** 2)
+        _unchanged(job).update(state=Job.State.QUEUED, not_before=timezone.now() + pause)
+    elif _unchanged(job).update(state=Job.State.FAILED) and job.kind == Job.Kind.UPLOAD:
+        fail_upload(job.subject, f"Processing was tried {job.attempts} times, and {cause}.")
+
+
+def fail_upload(upload_id: int, error: str) -> None:
+    Upload.objects.filter(pk=upload_id, state=Upload.State.PROCESSING).update(state=Upload.State.FAILED, error=error)
+
+
+def sweep() -> None:
+    """Queue the jobs of dead workers again, and make up for lost wake-ups. Call it every few seconds."""
+    silent_since = timezone.now() - SILENCE_MEANS_DEATH
+    for job in Job.objects.filter(state=Job.State.RUNNING):
+        if (job.heartbeat and job.heartbeat < silent_since) or _known_dead(job.worker):
+            retry_or_fail(job, "its worker died each time, perhaps for lack of memory")
+    if _startable().exists():
+        _wake()
+
+
+def _known_dead(worker: str) -> bool:
+    """On this machine there is no need to wait for the heartbeat to run out."""
+    host, _, pid = worker.rpartition(":")
+    try:
+        return host == socket.gethostname() and psutil.Process(int(pid)).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True

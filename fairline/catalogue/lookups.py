@@ -1,0 +1,59 @@
+"""Finding things by the names that they have in addresses, within what the user may see."""
+
+from uuid import UUID
+
+from django.db.models import Prefetch, Q, QuerySet
+from django.http import Http404
+from django.shortcuts import get_object_or_404
+
+from fairline.catalogue.access import Access, Visitor, datasets_for, find_dataset
+from fairline.catalogue.models import Comparison, Dataset, Reading, StoredTable, Upload, Version, VersionFile
+
+_SEARCHED_WORDS = 20
+
+
+def search_datasets(user: Visitor, query: str = "") -> QuerySet[Dataset]:
+    found = datasets_for(user).select_related("organisation", "latest").order_by("-modified", "-pk")
+    for word in query.replace("\x00", " ").split()[:_SEARCHED_WORDS]:
+        found = found.filter(Q(title__icontains=word) | Q(description__icontains=word) | Q(keywords__icontains=word))
+    return found
+
+
+def with_details(versions: QuerySet[Version]) -> QuerySet[Version]:
+    files = Prefetch("files", VersionFile.objects.select_related("file"))
+    return versions.select_related("previous", "comparison").prefetch_related(files)
+
+
+def find_version(user: Visitor, slug: str, number: str, needed: Access = Access.METADATA) -> Version:
+    """`latest` stands for the newest released version."""
+    dataset = find_dataset(user, slug, needed)
+    wanted = Q(pk=dataset.latest_id) if number == "latest" else Q(number=number)
+    return get_object_or_404(with_details(dataset.versions.all()), wanted)
+
+
+def find_file(user: Visitor, slug: str, number: str, name: str) -> VersionFile:
+    for file in find_version(user, slug, number, Access.DATA).files.all():
+        if file.name == name:
+            return file
+    raise Http404("This version has no such file.")
+
+
+def find_table(reading: Reading | None, name: str | None) -> StoredTable:
+    """The table of that name, or the file's first."""
+    tables = StoredTable.objects.filter(reading=reading).defer("fingerprint")
+    table = (tables if name is None else tables.filter(name=name)).first()
+    if table is None:
+        raise Http404("The file has no such table.")
+    return table
+
+
+def find_upload(user: Visitor, slug: str, uuid: UUID) -> Upload:
+    dataset = find_dataset(user, slug)
+    # Whether an upload exists is itself for maintainers only.
+    uploads = dataset.uploads.all() if dataset.access >= Access.MAINTAIN else dataset.uploads.none()
+    return get_object_or_404(uploads, uuid=uuid)
+
+
+def visible_comparison(version: Version) -> Comparison | None:
+    """A comparison is computed from data, so it is for those who may read the data."""
+    return getattr(version, "comparison", None) if version.dataset.access >= Access.DATA else None

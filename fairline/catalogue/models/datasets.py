@@ -1,0 +1,53 @@
+from uuid import uuid4
+
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+from fairline.catalogue.licences import validate_licence
+from fairline.catalogue.models.people import Organisation, User
+
+
+class Dataset(models.Model):
+    class Visibility(models.TextChoices):
+        PRIVATE = "private", "Private: only members of its organisation know of it"
+        RESTRICTED = "restricted", "Restricted: anyone can find it, and the data needs a grant"
+        PUBLIC = "public", "Public: anyone can find and download it"
+
+    uuid = models.UUIDField(default=uuid4, unique=True, editable=False)
+    slug = models.SlugField(max_length=100, unique=True, editable=False)
+    organisation = models.ForeignKey(Organisation, models.PROTECT, related_name="datasets")
+    title = models.CharField(max_length=300)
+    description = models.TextField(max_length=50_000, blank=True)
+    license = models.CharField("licence", max_length=100, blank=True, validators=[validate_licence])
+    visibility = models.CharField(max_length=10, choices=Visibility, default=Visibility.PRIVATE)
+    keywords = models.JSONField(default=list, blank=True)
+    creators = models.JSONField(default=list, blank=True)
+    units = models.JSONField(default=dict, blank=True)
+    reading_options = models.JSONField(default=dict, blank=True)
+    latest = models.ForeignKey("Version", models.SET_NULL, null=True, blank=True, related_name="+")
+    created = models.DateTimeField(auto_now_add=True)
+    modified = models.DateTimeField(default=timezone.now, db_index=True)
+
+    # What the user who asked for this dataset may do with it. The access policy sets it.
+    access: int
+
+    def __str__(self) -> str:
+        return self.title
+
+    def get_absolute_url(self) -> str:
+        return reverse("dataset", args=[self.slug])
+
+
+class Grant(models.Model):
+    """Leave for someone outside the organisation to read a dataset's data."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="grants")
+    user = models.ForeignKey(User, models.CASCADE, related_name="grants")
+    created = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["dataset", "user"], name="one_grant_each")]
+
+    def __str__(self) -> str:
+        return f"{self.user} may read {self.dataset}"

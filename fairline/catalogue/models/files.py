@@ -1,0 +1,105 @@
+"""Files, and what is computed from them. Each result is deleted with its input."""
+
+import mimetypes
+from pathlib import PurePosixPath
+
+from django.db import models
+
+from fairline.catalogue.models.datasets import Dataset
+
+# Python's own table only, so that every machine gives the same answer.
+_MEDIA_TYPES = mimetypes.MimeTypes().types_map[True] | {
+    ".gz": "application/gzip",
+    ".jsonl": "application/jsonl",
+    ".jsonld": "application/ld+json",
+    ".md": "text/markdown",
+    ".ndjson": "application/jsonl",
+    ".ods": "application/vnd.oasis.opendocument.spreadsheet",
+    ".parquet": "application/vnd.apache.parquet",
+    ".xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+}
+
+
+def media_type_of(name: str) -> str:
+    return _MEDIA_TYPES.get(PurePosixPath(name).suffix.lower(), "application/octet-stream")
+
+
+class File(models.Model):
+    """Bytes, stored once in each dataset."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="files")
+    sha256 = models.CharField(max_length=64)
+    size = models.BigIntegerField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["dataset", "sha256"], name="bytes_stored_once")]
+
+    def __str__(self) -> str:
+        return self.sha256
+
+    @property
+    def key(self) -> str:
+        return f"{self.dataset.uuid}/files/{self.sha256}"
+
+
+class Reading(models.Model):
+    """A file read in one way: its tables, and what the scan found in it."""
+
+    file = models.ForeignKey(File, models.CASCADE, related_name="readings")
+    options = models.JSONField(default=dict)
+    scan = models.JSONField(default=dict)
+
+    def __str__(self) -> str:
+        return f"reading of {self.file}"
+
+
+class StoredTable(models.Model):
+    reading = models.ForeignKey(Reading, models.CASCADE, related_name="tables")
+    name = models.TextField(blank=True)
+    rows = models.BigIntegerField()
+    columns = models.JSONField(help_text="Pairs of name and type, in order.")
+    parts = models.JSONField(help_text="The storage keys of its Parquet parts, in order.")
+    read_as = models.JSONField(help_text="The reading options that rebuild it from its file.")
+    profile = models.JSONField()
+    fingerprint = models.JSONField(help_text="Its fitted loadings, variances and autoencoder weights.")
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return self.name or "table"
+
+
+class Marks(models.Model):
+    """Rows that a check points at. Marks never change the data."""
+
+    table = models.ForeignKey(StoredTable, models.CASCADE, related_name="marks")
+    kind = models.CharField(max_length=20)
+    method = models.CharField(max_length=100)
+    count = models.BigIntegerField()
+    rows = models.JSONField(help_text="The most marked rows, counted from 0.")
+    scores = models.JSONField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["table", "kind"], name="one_check_of_a_kind")]
+
+    def __str__(self) -> str:
+        return f"{self.count} {self.kind}"
+
+
+class NamedFile(models.Model):
+    """A file under the name that it has in an upload or a version."""
+
+    name = models.CharField(max_length=255)
+    file = models.ForeignKey(File, models.CASCADE, related_name="+")
+
+    class Meta:
+        abstract = True
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def media_type(self) -> str:
+        return media_type_of(self.name)

@@ -1,0 +1,30 @@
+from django.db import models
+from django.utils import timezone
+
+
+class Job(models.Model):
+    class Kind(models.TextChoices):
+        UPLOAD = "upload"
+        CHECKS = "checks"
+
+    class State(models.TextChoices):
+        QUEUED = "queued"
+        RUNNING = "running"
+        DONE = "done"
+        FAILED = "failed"
+
+    kind = models.CharField(max_length=20, choices=Kind)
+    subject = models.BigIntegerField(help_text="The primary key of what the job works on.")
+    lane = models.CharField(max_length=50, help_text="Jobs of one lane run one at a time, in order.")
+    priority = models.SmallIntegerField(default=0)
+    state = models.CharField(max_length=10, choices=State, default=State.QUEUED)
+    attempts = models.PositiveSmallIntegerField(default=0)
+    not_before = models.DateTimeField(default=timezone.now)
+    worker = models.CharField(max_length=300, blank=True)
+    heartbeat = models.DateTimeField(null=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["state", "lane"])]
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.subject}"

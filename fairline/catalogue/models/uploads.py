@@ -1,0 +1,75 @@
+from uuid import uuid4
+
+from django.db import models
+from django.urls import reverse
+
+from fairline.catalogue.models.datasets import Dataset
+from fairline.catalogue.models.files import NamedFile, Reading
+from fairline.catalogue.models.people import User
+
+
+class Upload(models.Model):
+    """What someone sent. Only the dataset's maintainers ever see it."""
+
+    class State(models.TextChoices):
+        PROCESSING = "processing"
+        HELD = "held"
+        FAILED = "failed"
+        DISCARDED = "discarded"
+        READY = "ready"
+
+    class Step(models.TextChoices):
+        WAITING = "waiting", "Waiting for a worker"
+        READING = "reading", "Reading the tables"
+        CHECKING = "checking", "Profiling, and scanning for personal data"
+        COMPARING = "comparing", "Comparing with the latest version"
+
+    class Hold(models.TextChoices):
+        PERSONAL = "personal"
+        UNCHECKED = "unchecked"
+        UNRELATED = "unrelated"
+        ROWS_LOST = "rows_lost"
+
+    # These need a recorded reason to release. The others only look like mistakes, and `confirm` waives them.
+    NEEDS_REASON = (Hold.PERSONAL, Hold.UNCHECKED)
+
+    uuid = models.UUIDField(default=uuid4, unique=True, editable=False)
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="uploads")
+    user = models.ForeignKey(User, models.PROTECT, related_name="uploads")
+    created = models.DateTimeField(auto_now_add=True)
+
+    options = models.JSONField(default=dict)
+    remove = models.JSONField(default=list)
+    append = models.BooleanField(default=False)
+    confirm = models.BooleanField(default=False)
+
+    state = models.CharField(max_length=10, choices=State, default=State.PROCESSING)
+    step = models.CharField(max_length=10, choices=Step, default=Step.WAITING)
+    error = models.TextField(blank=True)
+    holds = models.JSONField(default=list)
+    compared_with = models.ForeignKey("Version", models.SET_NULL, null=True, related_name="+")
+    decided_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    reason = models.TextField(blank=True)
+    version = models.ForeignKey("Version", models.SET_NULL, null=True, related_name="uploads")
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return str(self.uuid)
+
+    def get_absolute_url(self) -> str:
+        return reverse("upload", args=[self.dataset.slug, self.uuid])
+
+    @property
+    def needs_reason(self) -> bool:
+        return any(hold["kind"] in self.NEEDS_REASON for hold in self.holds)
+
+    @property
+    def overtaken(self) -> bool:
+        return self.state == self.State.HELD and self.compared_with_id != self.dataset.latest_id
+
+
+class UploadFile(NamedFile):
+    upload = models.ForeignKey(Upload, models.CASCADE, related_name="files")
+    reading = models.ForeignKey(Reading, models.SET_NULL, null=True, related_name="+")

@@ -1,0 +1,74 @@
+from django.db import models
+from django.urls import reverse
+
+from fairline.catalogue.models.datasets import Dataset
+from fairline.catalogue.models.files import NamedFile, Reading
+from fairline.catalogue.models.uploads import Upload
+from fairline.plain import Json
+from fairline.versioning.labels import Bump, Relation
+
+_RELATIONS = [(relation.value, relation.value) for relation in Relation]
+_BUMPS = [(bump.value, bump.value) for bump in Bump]
+
+
+class Version(models.Model):
+    """A numbered set of files that never changes, with the terms that it was released under."""
+
+    class State(models.TextChoices):
+        RELEASED = "released"
+        WITHDRAWN = "withdrawn"
+        ERASED = "erased"
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="versions")
+    number = models.CharField(max_length=40)
+    state = models.CharField(max_length=10, choices=State, default=State.RELEASED)
+    previous = models.ForeignKey("self", models.RESTRICT, null=True, related_name="+")
+    relation = models.CharField(max_length=12, choices=_RELATIONS, blank=True)
+    bump = models.CharField(max_length=5, choices=_BUMPS, blank=True)
+    license = models.CharField(max_length=100, blank=True)
+    creators = models.JSONField(default=list)
+    units = models.JSONField(default=dict)
+    submitted = models.DateTimeField()
+    released = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-pk"]
+        constraints = [models.UniqueConstraint(fields=["dataset", "number"], name="numbers_never_reused")]
+
+    def __str__(self) -> str:
+        return self.number
+
+    def get_absolute_url(self) -> str:
+        return reverse("version", args=[self.dataset.slug, self.number])
+
+
+class VersionFile(NamedFile):
+    version = models.ForeignKey(Version, models.CASCADE, related_name="files")
+    reading = models.ForeignKey(Reading, models.CASCADE, related_name="+")
+
+    class Meta(NamedFile.Meta):
+        constraints = [models.UniqueConstraint(fields=["version", "name"], name="one_file_of_a_name")]
+
+    @property
+    def download_path(self) -> str:
+        return reverse("api-version-file", args=[self.version.dataset.slug, self.version.number, self.name])
+
+
+class Comparison(models.Model):
+    """How an upload differs from the version before it, as measured."""
+
+    upload = models.OneToOneField(Upload, models.CASCADE, related_name="comparison")
+    old = models.ForeignKey(Version, models.CASCADE, related_name="+")
+    new = models.OneToOneField(Version, models.CASCADE, null=True, related_name="comparison")
+    relation = models.CharField(max_length=12, choices=_RELATIONS)
+    bump = models.CharField(max_length=5, choices=_BUMPS)
+    summary = models.TextField()
+    files = models.JSONField(help_text="Each file's change, the one that decided the labels first.")
+
+    def __str__(self) -> str:
+        return self.summary
+
+    @property
+    def deciding_table(self) -> Json:
+        """The comparison of the table with the largest change. Empty if no two tables were compared."""
+        return next((table for file in self.files for table in file["tables"]), {})

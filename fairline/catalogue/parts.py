@@ -1,0 +1,29 @@
+"""Tables as Parquet parts in the store."""
+
+from typing import TYPE_CHECKING
+
+from django.core.files.storage import default_storage
+from django.core.files.uploadedfile import TemporaryUploadedFile
+
+from fairline.catalogue.models import StoredTable
+from fairline.catalogue.storage import local_path
+from fairline.tables.options import ReadOptions
+
+if TYPE_CHECKING:
+    from fairline.tables.table import Table
+
+# Small enough that a page of rows from the middle of a table decodes little else.
+_ROW_GROUP = 50_000
+
+
+def save_parts(table: "Table", prefix: str) -> list[str]:
+    with TemporaryUploadedFile("part.parquet", None, None, None) as part:
+        table.data.lazy().sink_parquet(part.temporary_file_path(), compression="lz4", row_group_size=_ROW_GROUP)
+        return [default_storage.save(f"{prefix}/0.parquet", part)]
+
+
+def open_table(stored: StoredTable) -> "Table":
+    from fairline.tables.table import Table
+
+    paths = [local_path(key) for key in stored.parts]
+    return Table.from_parts(paths, name=stored.name, read_as=ReadOptions.parse(stored.read_as))

@@ -1,0 +1,78 @@
+"""Ending an upload: as a new version, as no change, or held. Only the pipeline calls this."""
+
+from dataclasses import dataclass, field
+
+from django.db import transaction
+
+from fairline.catalogue import changelog, jobs
+from fairline.catalogue.models import Change, Comparison, Dataset, Job, Reading, Upload, Version, VersionFile
+from fairline.plain import Json
+from fairline.versioning.labels import FIRST_VERSION, Bump, next_number
+
+
+@dataclass
+class Proposal:
+    """The version that an upload would make."""
+
+    compared_with: Version | None
+    files: dict[str, Reading]
+    comparison: Comparison | None = None
+    holds: list[Json] = field(default_factory=list)
+
+
+@transaction.atomic
+def conclude(upload: Upload, proposal: Proposal) -> bool:
+    """False if the latest version is no longer the one compared, so that the proposal must be made again."""
+    dataset = Dataset.objects.select_for_update().get(pk=upload.dataset_id)
+    upload = Upload.objects.select_for_update().get(pk=upload.pk)
+    if upload.state != Upload.State.PROCESSING:
+        return True  # another run of the same job got here first
+    if dataset.latest != proposal.compared_with:
+        return False
+    Comparison.objects.filter(upload=upload).delete()
+    if proposal.comparison:
+        proposal.comparison.save()
+    upload.compared_with, upload.holds = proposal.compared_with, proposal.holds
+    if proposal.comparison and proposal.comparison.bump == Bump.NONE:
+        upload.state, upload.version, upload.holds = Upload.State.READY, dataset.latest, []
+    elif not all(_is_waived(hold, upload) for hold in proposal.holds):
+        upload.state = Upload.State.HELD
+    else:
+        upload.state, upload.version = Upload.State.READY, _release(dataset, upload, proposal)
+    upload.save()
+    if upload.state == Upload.State.READY and upload.options:
+        dataset.reading_options |= upload.options
+        dataset.save(update_fields=["reading_options"])
+    return True
+
+
+def _is_waived(hold: Json, upload: Upload) -> bool:
+    return bool(upload.reason) if hold["kind"] in Upload.NEEDS_REASON else upload.confirm
+
+
+def _release(dataset: Dataset, upload: Upload, proposal: Proposal) -> Version:
+    comparison = proposal.comparison
+    # The highest number ever given, which may belong to a withdrawn version.
+    highest = dataset.versions.first()
+    version = dataset.versions.create(
+        number=next_number(highest.number, comparison.bump if comparison else Bump.MAJOR) if highest else FIRST_VERSION,
+        previous=proposal.compared_with,
+        relation=comparison.relation if comparison else "",
+        bump=comparison.bump if comparison else "",
+        license=dataset.license,
+        creators=dataset.creators,
+        units=dataset.units,
+        submitted=upload.created,
+    )
+    VersionFile.objects.bulk_create(
+        VersionFile(version=version, name=name, file_id=reading.file_id, reading=reading)
+        for name, reading in proposal.files.items()
+    )
+    if comparison:
+        comparison.new = version
+        comparison.save(update_fields=["new"])
+    dataset.latest = version
+    dataset.save(update_fields=["latest"])
+    jobs.enqueue(Job.Kind.CHECKS, version.pk)
+    changelog.record(Change.Kind.RELEASED, dataset, version.number)
+    return version

@@ -1,0 +1,83 @@
+"""Receiving uploads, and deciding on held ones."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+from uuid import UUID
+
+from django.core.files import File as DjangoFile
+from django.db import transaction
+
+from fairline.catalogue import jobs
+from fairline.catalogue.access import Access, find_dataset
+from fairline.catalogue.lookups import find_upload
+from fairline.catalogue.models import Dataset, Job, Upload, UploadFile, User
+from fairline.catalogue.storage import store_file
+from fairline.errors import ConflictError, InputError
+from fairline.phrases import listed, quoted
+from fairline.tables.options import ReadOptions
+
+
+def submit_upload(
+    user: User,
+    slug: str,
+    files: Sequence["DjangoFile[Any]"],
+    *,
+    options: Mapping[str, Any] | None = None,
+    remove: Sequence[str] = (),
+    append: bool = False,
+    confirm: bool = False,
+) -> Upload:
+    """When this returns, the bytes and the job are safely stored."""
+    dataset = find_dataset(user, slug, Access.MAINTAIN)
+    names = [content.name or "file" for content in files]
+    if not files and not remove:
+        raise InputError("Send at least one file, or name one to remove.")
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise InputError(f"Two files are called {listed(map(quoted, repeated))}.")
+    given = ReadOptions.parse(options or {}).to_json()
+    stored = [store_file(dataset, content) for content in files]
+    with transaction.atomic():
+        upload = dataset.uploads.create(user=user, options=given, remove=list(remove), append=append, confirm=confirm)
+        UploadFile.objects.bulk_create(
+            UploadFile(upload=upload, name=name, file=file) for name, file in zip(names, stored, strict=True)
+        )
+        _queue(upload)
+    return upload
+
+
+@transaction.atomic
+def release_upload(user: User, slug: str, uuid: UUID, *, reason: str = "", confirm: bool = False) -> Upload:
+    """Let a held upload go out. It is compared afresh, since the latest version may have changed."""
+    upload = _held(user, slug, uuid)
+    if upload.needs_reason and not reason.strip():
+        raise InputError("Give the reason why this upload may be released.")
+    if upload.overtaken and not confirm:
+        raise ConflictError("A later upload was released while this one was held. Confirm to release it over that one.")
+    upload.reason, upload.decided_by, upload.confirm = reason.strip(), user, True
+    upload.state, upload.step = Upload.State.PROCESSING, Upload.Step.WAITING
+    upload.save()
+    _queue(upload)
+    return upload
+
+
+@transaction.atomic
+def discard_upload(user: User, slug: str, uuid: UUID) -> Upload:
+    upload = _held(user, slug, uuid)
+    upload.state, upload.decided_by = Upload.State.DISCARDED, user
+    upload.save()
+    return upload
+
+
+def _held(user: User, slug: str, uuid: UUID) -> Upload:
+    upload = find_upload(user, slug, uuid)
+    upload.refresh_from_db(fields=["state"], from_queryset=Upload.objects.select_for_update())
+    if upload.state != Upload.State.HELD:
+        raise ConflictError(f"This upload is {upload.state}, not held.")
+    return upload
+
+
+def _queue(upload: Upload) -> None:
+    # Under the dataset's lock, jobs commit in the order of their numbers, which is the order they run in.
+    Dataset.objects.select_for_update().get(pk=upload.dataset_id)
+    jobs.enqueue(Job.Kind.UPLOAD, upload.pk, lane=f"dataset {upload.dataset_id}")

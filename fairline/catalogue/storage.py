@@ -1,0 +1,48 @@
+"""Where the bytes live. Everything goes through Django's storage API."""
+
+import hashlib
+import os
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+from django.core.files import File as DjangoFile
+from django.core.files.storage import FileSystemStorage, default_storage
+
+from fairline.catalogue.models import Dataset, File
+
+
+class FolderStorage(FileSystemStorage):
+    """A name holds a whole file or none, even after a power cut, and saving to it again replaces it."""
+
+    def get_available_name(self, name: str, max_length: int | None = None) -> str:
+        return name
+
+    def _save(self, name: str, content: Any) -> str:
+        draft = Path(self.path(super()._save(f"{name}.{uuid4().hex}.part", content)))  # type: ignore[misc]
+        _sync(draft)
+        draft.replace(self.path(name))
+        _sync(draft.parent)
+        return name
+
+
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def store_file(dataset: Dataset, content: "DjangoFile[Any]") -> File:
+    digest = hashlib.sha256()
+    for chunk in content.chunks(1 << 20):
+        digest.update(chunk)
+    file = File(dataset=dataset, sha256=digest.hexdigest(), size=content.size)
+    if not default_storage.exists(file.key):
+        default_storage.save(file.key, content)
+    return dataset.files.get_or_create(sha256=file.sha256, defaults={"size": file.size})[0]
+
+
+def local_path(key: str) -> Path:
+    return Path(default_storage.path(key))

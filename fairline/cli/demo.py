@@ -1,0 +1,120 @@
+"""The demo: generated sensor readings and tables that scikit-learn ships, sent through the real pipeline."""
+
+from datetime import datetime, timedelta
+from io import BytesIO
+
+import numpy as np
+import polars as pl
+import polars.selectors as cs
+from django.core.files.base import ContentFile
+from django.db import transaction
+from sklearn import datasets
+
+from fairline.catalogue.models import Organisation, User
+from fairline.catalogue.services.accounts import add_organisation
+from fairline.catalogue.services.datasets import create_dataset
+from fairline.catalogue.services.uploads import submit_upload
+
+ORGANISATION = "Fairline demo"
+
+Files = list[tuple[str, pl.DataFrame]]
+
+
+@transaction.atomic
+def load_demo(user: User) -> None:
+    if Organisation.objects.filter(name=ORGANISATION, personal_to=None).exists():
+        return
+    organisation = add_organisation(user, ORGANISATION)
+    for metadata, files in (_sign_ups(), _scratch(), _diabetes(), _wine(), _air_quality()):
+        dataset = create_dataset(user, organisation=organisation, **metadata)
+        for name, frame in files:
+            submit_upload(user, dataset.slug, [ContentFile(_encoded(name, frame), name)], confirm=True)
+
+
+def _encoded(name: str, frame: pl.DataFrame) -> bytes:
+    if name.endswith(".csv"):
+        return frame.write_csv(datetime_format="%F %T").encode()
+    frame.write_parquet(content := BytesIO())
+    return content.getvalue()
+
+
+def _about(title: str, description: str, keywords: str, visibility: str = "public") -> dict[str, object]:
+    licence = "CC0-1.0" if "generated" in keywords else "CC-BY-4.0" if visibility == "public" else ""
+    return {
+        "title": title,
+        "description": description,
+        "keywords": keywords.split(),
+        "visibility": visibility,
+        "license": licence,
+    }
+
+
+def _readings(start: datetime, days: int) -> pl.DataFrame:
+    rng = np.random.default_rng(start.month)
+    hours = np.arange(24 * days)
+
+    def noise(size: float) -> np.ndarray:
+        return rng.normal(0, size, len(hours))
+
+    weather = np.convolve(rng.normal(size=len(hours) + 47), np.ones(48) / 7, "valid")
+    traffic = 1 + np.sin(np.pi * (hours % 24) / 24) ** 4 + noise(0.1)
+    temperature = 6 + 2 * weather - 3 * np.cos(2 * np.pi * (hours - 3) / 24) + noise(0.3)
+    columns = {
+        "temperature": temperature,
+        "humidity": np.clip(90 - 2.5 * temperature + noise(3), 20, 100),
+        "no2": 22 * traffic + noise(3),
+        "pm10": np.abs(12 * traffic - 2 * weather + noise(2)),
+        "ozone": 60 - 14 * traffic + 1.5 * temperature + noise(3),
+        "noise_db": 42 + 11 * traffic + noise(1.5),
+    }
+    times = [start + timedelta(hours=int(hour)) for hour in hours]
+    return pl.DataFrame({"time": times} | {name: values.round(1) for name, values in columns.items()})
+
+
+def _air_quality() -> tuple[dict[str, object], Files]:
+    january = _readings(datetime(2024, 1, 1), 31)
+    spiked = january.with_columns(no2=pl.when(pl.int_range(pl.len()) % 200 == 99).then(999.0).otherwise("no2"))
+    two_months = pl.concat([january, _readings(datetime(2024, 2, 1), 29)])
+    fahrenheit = two_months.with_columns((pl.col("temperature") * 1.8 + 32).round(2))
+    march = _readings(datetime(2024, 3, 1), 31).with_columns((pl.col("temperature") * 1.8 + 32).round(2))
+    files = [("readings.csv", frame) for frame in (spiked, january, january, two_months, fahrenheit)]
+    description = "Generated hourly readings from an imaginary roadside station: corrected, extended and continued."
+    return _about("Roadside air quality", description, "air sensors generated"), [
+        *files,
+        ("march.csv", march),
+    ]
+
+
+def _bundled(name: str) -> pl.DataFrame:
+    bunch = getattr(datasets, f"load_{name}")(**({"scaled": False} if name == "diabetes" else {}))
+    return pl.DataFrame(bunch.data, schema=list(bunch.feature_names), orient="row")
+
+
+def _wine() -> tuple[dict[str, object], Files]:
+    wine = _bundled("wine")
+    shares = wine.select(cs.numeric() / pl.sum_horizontal(cs.numeric()) * 100)
+    description = (
+        "The chemistry of 178 Italian wines (Aeberhard and Forina, UCI Machine Learning Repository), "
+        "saved as Parquet and then turned into row percentages."
+    )
+    files = [("wine.csv", wine), ("wine.parquet", wine), ("wine.parquet", shares)]
+    return _about("Wine chemistry", description, "wine chemistry"), files
+
+
+def _diabetes() -> tuple[dict[str, object], Files]:
+    description = "Baseline measurements from Efron, Hastie, Johnstone and Tibshirani (2004). The data needs a grant."
+    return _about("Diabetes progression", description, "health", "restricted"), [("diabetes.csv", _bundled("diabetes"))]
+
+
+def _scratch() -> tuple[dict[str, object], Files]:
+    description = "Fisher's irises (UCI Machine Learning Repository), then an unrelated table under the same name."
+    files = [("table.csv", _bundled("iris")), ("table.csv", _bundled("wine"))]
+    return _about("Teaching table", description, "teaching"), files
+
+
+def _sign_ups() -> tuple[dict[str, object], Files]:
+    frame = pl.DataFrame({"seat": range(1, 41)}).with_columns(
+        contact=pl.format("seat-{}@example.org", "seat"), session=pl.col("seat") % 3 + 1
+    )
+    description = "Generated sign-ups. The upload has e-mail addresses, so it is held for a maintainer."
+    return _about("Workshop sign-ups", description, "generated", "private"), [("sign-ups.csv", frame)]

@@ -1,0 +1,22 @@
+"""Gunicorn's settings."""
+
+from typing import Any
+
+workers = 2
+# Threads, so that a slow upload or download holds up nobody else.
+worker_class = "gthread"
+threads = 8
+graceful_timeout = 5
+loglevel = "warning"
+limit_request_line = 8190
+control_socket_disable = True
+
+
+def post_worker_init(worker: Any) -> None:
+    """Load the views and the broker's client now, not during the first request."""
+    from django.urls import reverse
+
+    from fairline.catalogue.broker import celery_app
+
+    reverse("home")
+    celery_app().amqp  # noqa: B018

@@ -1,0 +1,84 @@
+"""Results as lines for people to read."""
+
+import re
+from collections.abc import Sequence
+
+from fairline.phrases import counted, figure, percent
+from fairline.plain import Json
+
+_WIDEST_CELL = 40
+
+
+def printable(text: str) -> str:
+    """One line, without the control characters by which a file's text could command a terminal."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
+
+
+def _table(rows: Sequence[Sequence[object]]) -> list[str]:
+    cells = [
+        [text if len(text) <= _WIDEST_CELL else text[: _WIDEST_CELL - 1] + "…" for text in map(str, row)]
+        for row in rows
+    ]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return ["  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip() for row in cells]
+
+
+def _section(title: str, lines: Sequence[str]) -> list[str]:
+    return ["", title, *(f"  {line}" for line in lines)] if lines else []
+
+
+def profile(result: Json) -> list[str]:
+    rows: list[Sequence[object]] = [("Column", "Type", "Missing", "Distinct", "Min", "Median", "Max")]
+    for column in result["columns"]:
+        found = column["distribution"]
+        spread = (found["min"], found["quantiles"]["50%"], found["max"]) if found else ("", "", "")
+        rows.append((column["name"], column["type"], *map(figure, (column["missing"], column["distinct"], *spread))))
+    lines = [
+        f"{counted(result['rows'], 'row')}, {counted(len(result['columns']), 'column')}",
+        "",
+        *_table(rows),
+    ]
+    if structure := result["structure"]:
+        shares = ", ".join(f"{share:.4%}" for share in structure["cumulative_variance"][:5])
+        lines += _section(
+            "Structure", [f"{counted(structure['components'], 'component')}; cumulative variance {shares}"]
+        )
+    return lines + _section("How it was read", result["notes"])
+
+
+def comparison(result: Json) -> list[str]:
+    lines = [f"{result['relation']} ({result['bump']})", result["summary"]]
+    rows, cells = result["rows"], result["cells"]
+    matched_by = f"key {', '.join(result['key'])}" if result["key"] else rows["matched_by"]
+    counts = [
+        f"Rows: {rows['added']:,} added, {rows['removed']:,} removed, {rows['changed']:,} changed",
+        f"Matched by: {matched_by}",
+        f"Cells: {cells['changed']:,} changed, of which {cells['rounded']:,} only by rounding",
+    ]
+    return lines + _section("Differences", counts) + _section("Similarity", _similarity(result["similarity"]))
+
+
+def _similarity(similarity: Json) -> list[str]:
+    lines = []
+    for name, label in (("pca", "PCA"), ("autoencoder", "Autoencoder")):
+        if found := similarity[name]:
+            components = ", ".join("–" if value is None else f"{value:.3f}" for value in found["components"])
+            lines.append(f"{label}: {found['overall']:.3f} (components {components})")
+    moved = [
+        f"{found['column']} ({percent(found['distance'])})" for found in similarity["drift"] if found["substantial"]
+    ]
+    return lines + [f"Drift: {', '.join(moved)}"] * bool(moved) + list(filter(None, [similarity["reason"]]))
+
+
+def scan(result: Json) -> list[str]:
+    columns = [(found["name"], found["kind"], found["example"]) for found in result["columns"]]
+    spans = [
+        (found["where"], f"{found['start']}–{found['end']}", found["kind"], found["example"])
+        for found in result["spans"]
+    ]
+    return [
+        "Personal data found." if result["personal"] else "No personal data found.",
+        *_section("Columns", _table(columns)),
+        *_section("Text", _table(spans)),
+        *_section("Not checked", result["unchecked"]),
+    ]

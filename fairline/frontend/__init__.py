@@ -1,0 +1,1 @@
+"""Pages for people, and the addresses that harvesters use."""

@@ -1,0 +1,24 @@
+"""Template filters and tags."""
+
+from django import template
+from django.conf import settings
+
+from fairline import phrases
+from fairline.catalogue.licences import licence_url
+from fairline.provenance.vocabulary import TERMS
+
+register = template.Library()
+register.filter(phrases.figure)
+register.filter(phrases.percent)
+register.filter(phrases.counted)
+register.filter(licence_url)
+
+
+@register.filter
+def meaning(label: str) -> str:
+    return TERMS[label].definition if label in TERMS else ""
+
+
+@register.simple_tag
+def catalogue_title() -> str:
+    return str(settings.CATALOGUE_TITLE)

@@ -1,0 +1,59 @@
+from uuid import UUID
+
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from fairline.catalogue.access import Access, find_dataset
+from fairline.catalogue.lookups import find_upload
+from fairline.catalogue.models import Upload
+from fairline.catalogue.services.uploads import discard_upload, release_upload, submit_upload
+from fairline.frontend.forms import DecisionForm, OptionsForm, UploadForm
+from fairline.frontend.views.common import errors_into, signed_in
+from fairline.frontend.views.versions import version_context
+
+
+@login_required
+def uploads(request: HttpRequest, slug: str) -> HttpResponse:
+    dataset = find_dataset(request.user, slug, Access.MAINTAIN)
+    sent = (request.POST, request.FILES) if request.method == "POST" else ()
+    form, options = UploadForm(dataset, *sent), OptionsForm(*sent)
+    if form.is_valid() and options.is_valid():
+        with errors_into(form):
+            files = form.cleaned_data.pop("file")
+            return redirect(submit_upload(signed_in(request), slug, files, options=options.given, **form.cleaned_data))
+    recent = dataset.uploads.select_related("version", "user").prefetch_related("files")[:20]
+    context = {
+        "version": dataset.latest,
+        "tab": "uploads",
+        "form": form,
+        "options": options,
+        "uploads": recent,
+    }
+    return render(request, "frontend/uploads.html", version_context(dataset, None) | context)
+
+
+@login_required
+def upload(request: HttpRequest, slug: str, uuid: UUID) -> HttpResponse:
+    found = find_upload(request.user, slug, uuid)
+    form = DecisionForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        with errors_into(form):
+            if "discard" in request.POST:
+                return redirect(discard_upload(signed_in(request), slug, uuid))
+            return redirect(release_upload(signed_in(request), slug, uuid, **form.cleaned_data))
+    context = {
+        "version": found.dataset.latest,
+        "tab": "uploads",
+        "upload": found,
+        "comparison": getattr(found, "comparison", None),
+        "form": form,
+        "steps": _steps(found),
+    }
+    return render(request, "frontend/upload.html", version_context(found.dataset, None) | context)
+
+
+def _steps(found: Upload) -> list[tuple[str, str]]:
+    current = Upload.Step.values.index(found.step)
+    states = ["done"] * current + ["current"] + ["ahead"] * len(Upload.Step)
+    return list(zip(Upload.Step.labels, states, strict=False))

@@ -1,0 +1,67 @@
+"""The few terms that no standard has."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from pyoxigraph import NamedNode, Triple
+
+from fairline.catalogue.links import link
+from fairline.provenance.rdf import describe, term
+
+
+@dataclass(frozen=True)
+class Term:
+    kind: str
+    label: str
+    definition: str
+
+
+def _metric(label: str, definition: str) -> Term:
+    return Term("dqv:Metric", label, definition)
+
+
+TERMS = {
+    "Comparison": Term("rdfs:Class", "Comparison", "What was measured between a version and the one before it."),
+    "oldVersion": Term("rdf:Property", "old version", "The earlier of the two compared versions."),
+    "newVersion": Term("rdf:Property", "new version", "The later of the two compared versions."),
+    "relation": Term("rdf:Property", "relation", "Whether the new version is the same information."),
+    "bump": Term("rdf:Property", "bump", "Whether work built on the old version can break."),
+    "component": Term("rdf:Property", "component", "The number, from 1, of the component that was measured."),
+    "alternate": Term("skos:Concept", "alternate", "The same values under the same names, in other bytes."),
+    "revision": Term("skos:Concept", "revision", "The same observations: corrected, extended, cut or re-expressed."),
+    "continuation": Term("skos:Concept", "continuation", "The same columns, for the next period or another sample."),
+    "derivation": Term("skos:Concept", "derivation", "Computed from the old version, its information reorganised."),
+    "unrelated": Term("skos:Concept", "unrelated", "Nothing shows a link between the two versions."),
+    "major": Term("skos:Concept", "major", "Work built on the old version can break."),
+    "minor": Term("skos:Concept", "minor", "Work built on the old version still runs, but its results may move."),
+    "patch": Term("skos:Concept", "patch", "Small corrections, or only another format."),
+    "similarity": Term("dqv:Dimension", "similarity", "How alike two versions are."),
+    "pcaSimilarity": _metric(
+        "PCA similarity", "The share of one version's main variance that the other's components capture."
+    ),
+    "pcaComponentSimilarity": _metric("PCA component similarity", "The absolute correlation of two loading vectors."),
+    "autoencoderSimilarity": _metric(
+        "autoencoder similarity",
+        "The variance that the old version's autoencoder explains, over the new one's own.",
+    ),
+    "autoencoderComponentSimilarity": _metric(
+        "autoencoder component similarity",
+        "The absolute correlation of the weights into one node of the code.",
+    ),
+}
+
+
+def define(name: str) -> Iterator[Triple]:
+    found = TERMS[name]
+    naming = ("rdfs:label", "rdfs:comment") if found.kind.startswith("rdf") else ("skos:prefLabel", "skos:definition")
+    properties = dict(zip(naming, (found.label, found.definition), strict=True)) | {
+        "rdfs:isDefinedBy": NamedNode(link("vocabulary")),
+        "dqv:inDimension": term("fl:similarity") if found.kind == "dqv:Metric" else None,
+    }
+    return describe(term(f"fl:{name}"), found.kind, properties)
+
+
+def vocabulary_triples() -> Iterator[Triple]:
+    yield from describe(NamedNode(link("vocabulary")), "owl:Ontology", {"dct:title": "The Fairline vocabulary"})
+    for name in TERMS:
+        yield from define(name)

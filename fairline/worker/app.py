@@ -1,0 +1,45 @@
+"""The Celery application: `celery --app fairline.worker.app worker`."""
+
+import os
+import warnings
+from importlib import import_module
+from typing import Any
+
+import django
+from celery.exceptions import SecurityWarning
+from celery.signals import worker_init, worker_process_init
+from django.db import connections
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "fairline.settings")
+django.setup()
+
+from fairline.catalogue.broker import WORK, celery_app  # noqa: E402
+from fairline.worker.runner import work  # noqa: E402
+
+# Celery's warning about root is about unpickling messages. These are JSON, and carry no arguments.
+warnings.filterwarnings("ignore", category=SecurityWarning)
+
+app = celery_app()
+app.task(name=WORK)(work)
+
+
+def import_libraries(**_: Any) -> None:
+    """Before the fork, so that the children share them. Using them here would hang the children."""
+    for module in ("torch", "presidio_analyzer", "pyod.models.iforest"):
+        import_module(module)
+    connections.close_all()
+
+
+def warm_up(**_: Any) -> None:
+    """Pay each library's first-use cost before anyone waits for it."""
+    import polars as pl
+
+    import fairline
+
+    frame = pl.DataFrame({"a": [i % 7 for i in range(20)], "b": [i % 3 for i in range(20)], "c": "a@example.org"})
+    fairline.compare(frame, frame.head(15))
+    fairline.scan(frame)
+
+
+worker_init.connect(import_libraries)
+worker_process_init.connect(warm_up)

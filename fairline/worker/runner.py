@@ -1,0 +1,63 @@
+"""Running jobs, with a heartbeat."""
+
+import logging
+import threading
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+from django.db import DatabaseError, close_old_connections, connection
+
+from fairline.catalogue import jobs
+from fairline.catalogue.models import Job
+from fairline.worker.checks import check_version
+from fairline.worker.pipeline import process_upload
+
+# Each must be safe to run twice, even at the same time: a worker that was taken for dead may not be.
+HANDLERS: dict[str, Callable[[int], None]] = {Job.Kind.UPLOAD: process_upload, Job.Kind.CHECKS: check_version}
+
+logger = logging.getLogger(__name__)
+
+
+def work() -> None:
+    """Run jobs until none can start."""
+    close_old_connections()
+    while job := jobs.claim():
+        run(job)
+
+
+def run(job: Job) -> None:
+    try:
+        with _heartbeat(job):
+            HANDLERS[job.kind](job.subject)
+    except (KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # a panic in Polars is no Exception
+        # Without the message, which may quote the data.
+        logger.error(
+            "Job %s raised %s\n%s",
+            job.pk,
+            type(error).__name__,
+            "".join(traceback.format_tb(error.__traceback__)),
+        )
+        cause = error.strerror if isinstance(error, OSError) and error.strerror else type(error).__name__
+        jobs.retry_or_fail(job, f"stopped each time with an error on the server ({cause})")
+    else:
+        jobs.finish(job)
+
+
+@contextmanager
+def _heartbeat(job: Job) -> Iterator[None]:
+    done = threading.Event()
+
+    def beat() -> None:
+        while not done.wait(jobs.HEARTBEAT_SECONDS):
+            with suppress(DatabaseError):
+                jobs.beat(job)
+            connection.close()
+
+    threading.Thread(target=beat, daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()

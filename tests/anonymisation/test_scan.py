@@ -1,0 +1,70 @@
+import zipfile
+
+import numpy as np
+import polars as pl
+import pytest
+
+import fairline
+from tests.support.needs import public_data
+
+EXAMPLES = {
+    "email": "Someone.Else@example.co.uk",
+    "phone": "+44 20 7946 0958",
+    "card": "4111 1111 1111 1111",
+    "iban": "GB82 WEST 1234 5698 7654 32",
+    "ip_address": "203.0.113.77",
+    "national_id": "536-22-8147",
+}
+
+
+@pytest.mark.parametrize("kind", EXAMPLES)
+def test_one_value_among_many_is_found_and_shown_masked(kind):
+    remarks = ["nothing to report"] * 50_000
+    remarks[45_000] = f"ask at {EXAMPLES[kind]} today"
+    found = fairline.scan(pl.DataFrame({"c1": remarks}))
+    assert [(column["name"], column["kind"]) for column in found["columns"]] == [("c1", kind)]
+    assert EXAMPLES[kind][2:8] not in str(found)
+
+
+@pytest.mark.parametrize("kind", EXAMPLES)
+def test_text_gives_exact_spans(saved, kind):
+    text = f"Für Fragen: {EXAMPLES[kind]}, danke."
+    spans = fairline.scan(saved(text, "letter.txt"))["spans"]
+    assert (kind, EXAMPLES[kind]) in [(span["kind"], text[span["start"] : span["end"]]) for span in spans]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Exported by someone@example.org\n\na,b\n1,2\n3,4\n",
+        "a,someone@example.org\n1,2\n",
+        "a,b\n1,2\n3,4\nSource: someone@example.org,\n",
+        "n,c\n1,4111111111111111\n2,5555555555554444\n3,4012888888881881\n",
+        "n,c\n1,+442079460958\n",
+        "n,LastName\n1,x\n",
+    ],
+)
+def test_personal_data_is_found_wherever_it_stands(saved, text):
+    assert fairline.scan(saved(text))["personal"]
+
+
+def test_chance_checksums_among_measurements_are_no_evidence():
+    numbers = np.random.default_rng(0).integers(4 * 10**15, 5 * 10**15, 5000)
+    assert not fairline.scan(pl.DataFrame({"bytes": numbers, "code": numbers.astype(str)}))["personal"]
+
+
+def test_members_of_an_archive_are_scanned_or_listed_as_unchecked(tmp_path):
+    with zipfile.ZipFile(tmp_path / "all.zip", "w") as archive:
+        archive.writestr("notes/readme.md", "Write to someone@example.org")
+        archive.writestr("scan.bin", b"\x00\x01")
+    found = fairline.scan(tmp_path / "all.zip")
+    assert found["spans"][0]["where"] == "notes/readme.md"
+    assert found["unchecked"][0].startswith("scan.bin")
+
+
+@pytest.mark.parametrize("pattern", ["sensors/*.csv", "histories/*/*.csv", "outliers/*", "energy/*"])
+def test_public_tables_raise_no_false_alarm(pattern):
+    folder, _, names = pattern.partition("/")
+    results = {path: fairline.scan(path) for path in public_data(folder).glob(names)}
+    assert results
+    assert {path: found for path, found in results.items() if found["personal"] or found["unchecked"]} == {}

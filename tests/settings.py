@@ -1,0 +1,16 @@
+"""The real settings, in a home folder that lasts as long as the process."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+for name in [name for name in os.environ if name.startswith("FAIRLINE_") and "_TESTS_" not in name]:
+    del os.environ[name]
+os.environ["FAIRLINE_HOME"] = tempfile.mkdtemp(prefix="fairline-tests-")
+atexit.register(shutil.rmtree, os.environ["FAIRLINE_HOME"], ignore_errors=True)
+
+from fairline.settings import *  # noqa: E402, F403
+
+BASE_URL = "http://testserver"
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
