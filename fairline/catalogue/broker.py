@@ -20,11 +20,11 @@ logger = logging.getLogger(__name__)
 
 
 class _Channel(filesystem.Channel):
-    def _put(self, queue: str, message: Any, **_: Any) -> None:
+    def _put(self, queue: str, payload: Any, **_: Any) -> None:  # type: ignore[override]
         # Kombu writes in place, and a worker that reads half a message crashes.
         path = Path(self.data_folder_out, f"{time_ns()}_{uuid4().hex}.{queue}.msg")
         draft = path.with_suffix(".draft")
-        draft.write_text(json.dumps(message))
+        draft.write_text(json.dumps(payload))
         draft.rename(path)
 
 

@@ -6,7 +6,7 @@ workers = 2
 # Threads, so that a slow upload or download holds up nobody else.
 worker_class = "gthread"
 threads = 8
-graceful_timeout = 5
+graceful_timeout = 2
 loglevel = "warning"
 limit_request_line = 8190
 control_socket_disable = True

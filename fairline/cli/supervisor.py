@@ -10,7 +10,7 @@ from typing import Self
 import psutil
 from celery.platforms import set_pdeathsig
 
-_GRACE_SECONDS = 5
+_GRACE_SECONDS = 3
 
 logger = logging.getLogger(__name__)
 
