@@ -81,7 +81,7 @@ class Peer:
         return folder / "bin" / name
 
     def seconds(self, *arguments: object, repeats: int = 1) -> float:
-        """Run peers/NAME.py, which prints how long its job took. The peer is not charged for its imports."""
+        """Run peers/run_NAME.py, which prints how long its job took. The peer is not charged for its imports."""
         command = [self.program("python"), FOLDER / "peers" / f"run_{self.name}.py", *arguments]
         return median(float(run_command(command).output.split()[-1]) for _ in range(repeats))
 

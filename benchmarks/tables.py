@@ -68,3 +68,33 @@ def large_csv(rows: int) -> Path:
 
 def revised_csv(rows: int, seed: int = 1) -> Path:
     return saved(f"revised-{rows}-{seed}.csv", lambda path: write_csv(revised(large(rows), seed), path))
+
+
+def european_csv(rows: int) -> Path:
+    options = {"separator": ";", "decimal_comma": True, "datetime_format": "%d.%m.%Y %H:%M"}
+    return saved(f"european-{rows}.csv", lambda path: large(rows).write_csv(path, **options))
+
+
+def workbook(rows: int) -> Path:
+    return saved(f"large-{rows}.xlsx", lambda path: large(rows).write_excel(path))
+
+
+def wide(rows: int, columns: int) -> pl.DataFrame:
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(rows, 5)) @ rng.normal(size=(5, columns)) + rng.normal(size=(rows, columns))
+    return pl.DataFrame(values.round(3), schema=[f"c{i}" for i in range(columns)], orient="row")
+
+
+def wide_csv(rows: int, columns: int) -> Path:
+    return saved(f"wide-{rows}-{columns}.csv", lambda path: wide(rows, columns).write_csv(path))
+
+
+def text_csv(rows: int) -> Path:
+    """Quoted prose with commas, quotes, accents and line breaks."""
+
+    def write(path: Path) -> None:
+        rng = np.random.default_rng(0)
+        prose = {f"text{i}": sentences(rng, rows, 12) + ', "é"\n' + sentences(rng, rows, 18) for i in range(4)}
+        pl.DataFrame({"id": range(rows)} | prose).write_csv(path)
+
+    return saved(f"text-{rows}.csv", write)

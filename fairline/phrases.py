@@ -30,9 +30,14 @@ def percent(share: float) -> str:
 
 
 def figure(value: object) -> str:
-    """A value for a table of figures: numbers to six digits, and nothing for None."""
+    """A value for a table of figures: numbers to five digits, and nothing for None."""
     if isinstance(value, float):
-        return f"{value:,.0f}" if 1e5 <= abs(value) < 1e15 else f"{value:,.6g}"
+        return f"{value:,.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:.5g}"
     if isinstance(value, int) and not isinstance(value, bool):
         return f"{value:,}" if abs(value) >= 10_000 else str(value)
     return "" if value is None else str(value)
+
+
+def moment(value: object) -> str:
+    """A timestamp, or its ISO text, without the parts that are zero."""
+    return str(value).replace("T", " ").removesuffix(" 00:00:00").removesuffix(":00" * (str(value).count(":") == 2))

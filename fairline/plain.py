@@ -1,10 +1,14 @@
 """Results as plain JSON values."""
 
+import json
 import math
 from dataclasses import fields, is_dataclass
 from datetime import date, time
 from decimal import Decimal
+from pathlib import Path
 from typing import Any
+
+from fairline.errors import InputError
 
 Json = dict[str, Any]
 
@@ -24,3 +28,12 @@ def plain(value: Any) -> Any:
     if isinstance(value, Decimal):
         return str(value)
     return plain(value.tolist()) if hasattr(value, "tolist") else value
+
+
+def read_json(path: Path) -> Any:
+    try:
+        return json.loads(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not JSON: {error}.") from error

@@ -1,6 +1,7 @@
 """Django settings. Everything that differs between installations comes from FAIRLINE_* variables."""
 
 import os
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import dj_database_url
@@ -97,6 +98,7 @@ FILE_UPLOAD_HANDLERS = ["django.core.files.uploadhandler.TemporaryFileUploadHand
 FILE_UPLOAD_PERMISSIONS = 0o600
 DATA_UPLOAD_MAX_NUMBER_FILES = 500
 STATIC_URL = "/static/"
+STATICFILES_DIRS = [("report", Path(__file__).parent / "toolkit/report/static")]
 WHITENOISE_USE_FINDERS = True
 
 AUTH_USER_MODEL = "catalogue.User"

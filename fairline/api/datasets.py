@@ -31,10 +31,11 @@ class DatasetSerializer(serializers.ModelSerializer[Dataset]):
     creators = serializers.ListField(child=CreatorSerializer(), max_length=1000, required=False)
     units = serializers.DictField(child=serializers.CharField(max_length=100), required=False)
     reading_options = serializers.DictField(required=False)
+    rules = serializers.DictField(required=False, help_text="A Frictionless Table Schema.")
     latest = serializers.CharField(source="latest.number", read_only=True, allow_null=True)
 
     # These name columns and values, so they are for those who may read the data.
-    DATA_FIELDS = ("units", "reading_options")
+    DATA_FIELDS = ("units", "reading_options", "rules")
 
     class Meta:
         model = Dataset
@@ -50,16 +51,8 @@ class DatasetSerializer(serializers.ModelSerializer[Dataset]):
                 "license",
                 "visibility",
             ],
-            *[
-                "organisation",
-                "keywords",
-                "creators",
-                "units",
-                "reading_options",
-                "latest",
-                "created",
-                "modified",
-            ],
+            *["organisation", "keywords", "creators", "units", "reading_options", "latest", "created", "modified"],
+            *["rules", "hold_on_broken_rules"],
         ]
         read_only_fields = ["modified"]
 

@@ -1,9 +1,10 @@
 """Downloads and profiles, for the files of versions and of uploads alike."""
 
+from pathlib import PurePosixPath
 from uuid import UUID
 
 from django.core.files.storage import default_storage
-from django.http import FileResponse, HttpResponseBase
+from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.utils.cache import get_conditional_response
 from drf_spectacular.types import OpenApiTypes
@@ -12,10 +13,13 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from fairline.api.tables import ROW_PARAMETERS, attachment, converted, page_of_rows
 from fairline.catalogue.lookups import find_file, find_table, find_upload
 from fairline.catalogue.models import UploadFile, VersionFile
+from fairline.catalogue.parts import open_table
 
 TABLE = OpenApiParameter("table", str, description="A sheet or a member of an archive. The default is the first.")
+FORMAT = OpenApiParameter("format", str, enum=["csv", "tsv", "parquet", "jsonl", "xlsx"])
 
 
 def find_either(
@@ -27,21 +31,26 @@ def find_either(
 
 
 class Download(APIView):
-    @extend_schema(responses={(200, "*/*"): OpenApiTypes.BINARY})
+    @extend_schema(parameters=[FORMAT, TABLE], responses={(200, "*/*"): OpenApiTypes.BINARY})
     def get(self, request: Request, **address: str) -> HttpResponseBase:
-        """The file, byte for byte as it was uploaded."""
+        """The file, byte for byte as it was uploaded; or, with `format`, one of its tables as it was read."""
         file = find_either(request, **address)  # type: ignore[arg-type]
+        if wanted := request.query_params.get("format"):
+            table = open_table(find_table(file.reading, request.query_params.get("table")))
+            return converted(table, f"{PurePosixPath(file.name).stem}.{wanted}")
         etag = f'"{file.file.sha256}"'
-        response = get_conditional_response(request._request, etag=etag) or FileResponse(
-            default_storage.open(file.file.key),
-            as_attachment=True,
-            filename=file.name,
-            content_type=file.media_type,
-        )
+        unchanged = get_conditional_response(request._request, etag=etag)
+        response = unchanged or attachment(default_storage.open(file.file.key), file.name)
         response["ETag"] = etag
-        response["Cache-Control"] = "private, no-cache"
-        response["Content-Security-Policy"] = "sandbox"  # uploaded HTML and SVG must never run
         return response
+
+
+class TableRows(APIView):
+    @extend_schema(parameters=[TABLE, *ROW_PARAMETERS], responses=OpenApiTypes.OBJECT)
+    def get(self, request: Request, **address: str) -> Response:
+        """A page of a table's rows."""
+        file = find_either(request, **address)  # type: ignore[arg-type]
+        return page_of_rows(open_table(find_table(file.reading, request.query_params.get("table"))), request)
 
 
 @extend_schema_view(get=extend_schema(parameters=[TABLE], responses=OpenApiTypes.OBJECT))

@@ -24,6 +24,7 @@ urlpatterns = [
     path(_VERSION + "comparison/", versions.VersionComparison.as_view(), name="api-comparison"),
     path(_VERSION + "files/<str:name>", files.Download.as_view(), name="api-version-file"),
     path(_VERSION + "files/<str:name>/profile/", files.Profile.as_view(), name="api-version-profile"),
+    path(_VERSION + "files/<str:name>/rows/", files.TableRows.as_view(), name="api-version-rows"),
     path(_DATASET + "uploads/", uploads.Uploads.as_view(), name="api-uploads"),
     path(_UPLOAD, uploads.OneUpload.as_view(), name="api-upload"),
     path(_UPLOAD + "release/", uploads.Release.as_view(), name="api-release"),

@@ -20,7 +20,7 @@ def search_datasets(user: Visitor, query: str = "") -> QuerySet[Dataset]:
 
 
 def with_details(versions: QuerySet[Version]) -> QuerySet[Version]:
-    files = Prefetch("files", VersionFile.objects.select_related("file"))
+    files = Prefetch("files", VersionFile.objects.select_related("file", "reading").defer("reading__scan"))
     return versions.select_related("previous", "comparison").prefetch_related(files)
 
 

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from fairline.phrases import counted, figure, percent
+from fairline.phrases import counted, figure, moment, percent
 from fairline.plain import Json
+from fairline.quality.measures import DESCRIPTIONS
 
 _WIDEST_CELL = 40
 
@@ -33,17 +34,34 @@ def profile(result: Json) -> list[str]:
         found = column["distribution"]
         spread = (found["min"], found["quantiles"]["50%"], found["max"]) if found else ("", "", "")
         rows.append((column["name"], column["type"], *map(figure, (column["missing"], column["distinct"], *spread))))
-    lines = [
-        f"{counted(result['rows'], 'row')}, {counted(len(result['columns']), 'column')}",
-        "",
-        *_table(rows),
+    measures = [
+        (about["label"], percent(value))
+        for name, about in DESCRIPTIONS.items()
+        if (value := result["quality"][name]) is not None
     ]
+    lines = [_size(result), "", *_table(rows), *_section("Quality", _table(measures))]
+    lines += _section("Findings", [f"{found['severity']}: {found['message']}" for found in result["findings"]])
+    if time := result["time"]:
+        step = "irregular" if time["completeness"] is None else f"every {time['step']}"
+        series = f", for each {' and '.join(time['series_columns'])}" * bool(time["series_columns"])
+        lines += _section(
+            "Time",
+            [f"{' with '.join(time['columns'])}: {moment(time['start'])} to {moment(time['end'])}, {step}{series}"],
+        )
     if structure := result["structure"]:
         shares = ", ".join(f"{share:.4%}" for share in structure["cumulative_variance"][:5])
         lines += _section(
             "Structure", [f"{counted(structure['components'], 'component')}; cumulative variance {shares}"]
         )
-    return lines + _section("How it was read", result["notes"])
+    return lines + _section("How it was read", result["notes"]) + _section("Approximate", result["approximations"])
+
+
+def _size(result: Json) -> str:
+    return f"{counted(result['rows'], 'row')}, {counted(len(result['columns']), 'column')}"
+
+
+def conversion(result: Json) -> list[str]:
+    return [f"Wrote {_size(result)}.", *_section("How it was read", result["notes"])]
 
 
 def comparison(result: Json) -> list[str]:

@@ -6,12 +6,15 @@ from django.conf import settings
 from fairline import phrases
 from fairline.catalogue.licences import licence_url
 from fairline.provenance.vocabulary import TERMS
+from fairline.toolkit.report import charts
 
 register = template.Library()
 register.filter(phrases.figure)
 register.filter(phrases.percent)
 register.filter(phrases.counted)
+register.filter(phrases.moment)
 register.filter(licence_url)
+register.filter(charts.histogram)
 
 
 @register.filter

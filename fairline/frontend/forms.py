@@ -1,3 +1,4 @@
+import json
 from dataclasses import fields
 from typing import Any
 
@@ -70,6 +71,31 @@ class NewDatasetForm(DatasetForm):
         super().__init__(*args)
         self.initial = {"organisation": user.own_organisation}
         self.fields["organisation"].queryset = organisations  # type: ignore[attr-defined]
+
+
+class SchemaField(forms.JSONField):
+    def prepare_value(self, value: Any) -> Any:
+        return (
+            json.dumps(value, indent=2, ensure_ascii=False) if isinstance(value, dict) else super().prepare_value(value)
+        )
+
+    def clean(self, value: Any) -> Any:
+        return super().clean(value) or {}
+
+
+class RulesForm(forms.Form):
+    rules = SchemaField(
+        required=False,
+        widget=forms.Textarea(attrs={"rows": 22, "class": "code", "spellcheck": "false"}),
+        help_text='A Frictionless Table Schema. For rules across columns, add "conditions": ["low <= high"].',
+    )
+    hold_on_broken_rules = forms.BooleanField(required=False, label="Hold an upload that breaks a rule")
+    missing = ListField(";", label="Values that mean 'missing'", help_text="Such as -200. Separated by semicolons.")
+
+    @staticmethod
+    def initial_of(dataset: Dataset) -> dict[str, Any]:
+        found = {"rules": dataset.rules, "hold_on_broken_rules": dataset.hold_on_broken_rules}
+        return found | {"missing": dataset.reading_options.get("missing", [])}
 
 
 class UploadForm(forms.Form):

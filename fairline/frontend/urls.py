@@ -1,7 +1,7 @@
 from django.contrib.auth import views as auth
 from django.urls import path, re_path, reverse_lazy
 
-from fairline.frontend.views import datasets, harvest, uploads, versions
+from fairline.frontend.views import datasets, harvest, tables, uploads, versions
 
 _DATASET = "datasets/<slug:slug>"
 _VERSION = _DATASET + "/versions/<str:number>"
@@ -21,6 +21,9 @@ urlpatterns = [
     path(_DATASET + "/versions", versions.history, name="history"),
     path(_VERSION, versions.version, name="version"),
     path(_VERSION + "/comparison", versions.comparison, name="comparison"),
+    path(_VERSION + "/data", tables.data, name="data"),
+    path(_VERSION + "/quality", tables.quality, name="quality"),
+    path(_DATASET + "/rules", datasets.rules, name="rules"),
     path(_DATASET + "/uploads", uploads.uploads, name="uploads"),
     path(_DATASET + "/uploads/<uuid:uuid>", uploads.upload, name="upload"),
     re_path(r"^catalog\.(?P<suffix>ttl|jsonld|rdf|nt)$", harvest.feed, name="feed"),

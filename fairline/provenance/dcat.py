@@ -12,9 +12,10 @@ from fairline.catalogue.access import Access
 from fairline.catalogue.licences import licence_url
 from fairline.catalogue.links import absolute, link
 from fairline.catalogue.lookups import visible_comparison, with_details
-from fairline.catalogue.models import Dataset, Version, VersionFile
-from fairline.provenance.prov import lineage_triples, version_iri
+from fairline.catalogue.models import Dataset, StoredTable, Version, VersionFile
+from fairline.provenance.prov import lineage_triples, measurement, version_iri
 from fairline.provenance.rdf import describe, term, typed
+from fairline.provenance.vocabulary import metric_name
 
 _EU = "http://publications.europa.eu/resource/authority/"
 _ACCESS_RIGHTS = {"public": "PUBLIC", "restricted": "RESTRICTED", "private": "NON_PUBLIC"}
@@ -44,7 +45,9 @@ def dataset_iri(dataset: Dataset) -> NamedNode:
 
 def load_versions(datasets: list[Dataset]) -> None:
     """Fetch what describing these datasets needs, in a fixed number of queries."""
-    prefetch_related_objects(datasets, "organisation", Prefetch("versions", with_details(Version.objects.all())))
+    versions = Prefetch("versions", with_details(Version.objects.all()))
+    tables = Prefetch("versions__files__reading__tables", StoredTable.objects.only("reading", "name", "quality"))
+    prefetch_related_objects(datasets, "organisation", versions, tables)
 
 
 def dataset_triples(dataset: Dataset) -> Iterator[Triple]:
@@ -143,3 +146,10 @@ def _distribution_triples(file: VersionFile) -> Iterator[Triple]:
         value = typed(file.file.sha256, "xsd:hexBinary")
         yield from describe(checksum, "spdx:Checksum", {"spdx:algorithm": algorithm, "spdx:checksumValue": value})
         yield from describe(algorithm, "spdx:ChecksumAlgorithm", {})
+        yield from _quality_triples(subject, file)
+
+
+def _quality_triples(subject: NamedNode, file: VersionFile) -> Iterator[Triple]:
+    for number, table in enumerate(file.reading.tables.all(), start=1):
+        for name, value in table.quality.items():
+            yield from measurement(subject, f"{number}/{name}", metric_name(name), value, {"fl:table": table.name})

@@ -1,5 +1,6 @@
 """The few terms that no standard has."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -7,6 +8,7 @@ from pyoxigraph import NamedNode, Triple
 
 from fairline.catalogue.links import link
 from fairline.provenance.rdf import describe, term
+from fairline.quality.measures import DESCRIPTIONS
 
 
 @dataclass(frozen=True)
@@ -14,10 +16,16 @@ class Term:
     kind: str
     label: str
     definition: str
+    dimension: str = ""
 
 
-def _metric(label: str, definition: str) -> Term:
-    return Term("dqv:Metric", label, definition)
+def metric_name(measure: str) -> str:
+    """cell_completeness is published as fl:cellCompleteness."""
+    return re.sub(r"_(.)", lambda part: part[1].upper(), measure)
+
+
+def _metric(label: str, definition: str, dimension: str = "similarity") -> Term:
+    return Term("dqv:Metric", label, definition, dimension)
 
 
 TERMS = {
@@ -48,7 +56,10 @@ TERMS = {
         "autoencoder component similarity",
         "The absolute correlation of the weights into one node of the code.",
     ),
-}
+    "table": Term("rdf:Property", "table", "The sheet or archive member that was measured."),
+    "completeness": Term("dqv:Dimension", "completeness", "How much of the expected data is there."),
+    "quality": Term("dqv:Dimension", "quality", "How far the data that is there can be relied on."),
+} | {metric_name(name): _metric(**about) for name, about in DESCRIPTIONS.items()}
 
 
 def define(name: str) -> Iterator[Triple]:
@@ -56,7 +67,7 @@ def define(name: str) -> Iterator[Triple]:
     naming = ("rdfs:label", "rdfs:comment") if found.kind.startswith("rdf") else ("skos:prefLabel", "skos:definition")
     properties = dict(zip(naming, (found.label, found.definition), strict=True)) | {
         "rdfs:isDefinedBy": NamedNode(link("vocabulary")),
-        "dqv:inDimension": term("fl:similarity") if found.kind == "dqv:Metric" else None,
+        "dqv:inDimension": term(f"fl:{found.dimension}") if found.dimension else None,
     }
     return describe(term(f"fl:{name}"), found.kind, properties)
 

@@ -7,11 +7,14 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from fairline.quality.labels import shared_pattern, spelling_variants
+from fairline.quality.markers import SuspectedMarker, suspected_marker
 from fairline.tables.table import NUMERIC_TYPES, Floats, Rows, type_name
 
 QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
 BINS = 20
 MOST_FREQUENT = 10
+_MANY_LABELS = 100_000
 
 
 @dataclass
@@ -57,6 +60,9 @@ class ColumnProfile:
     zeros: int | None = None
     negatives: int | None = None
     infinite: int | None = None
+    suspected_marker: SuspectedMarker | None = None
+    pattern: str | None = None  # of codes that all have one form
+    variants: list[list[str]] = field(default_factory=list)  # labels that differ only in case or punctuation
 
 
 def profile_column(values: pl.Series) -> ColumnProfile:
@@ -69,7 +75,7 @@ def profile_column(values: pl.Series) -> ColumnProfile:
     elif values.dtype.is_temporal():
         _describe_moments(profile, np.sort(_present(values.to_physical())), values.dtype)
     else:
-        _describe_labels(profile, values.drop_nulls())
+        _describe_labels(profile, values)
     return profile
 
 
@@ -89,7 +95,8 @@ def _measure(profile: ColumnProfile, ordered: NDArray[Any]) -> None:
     profile.infinite = len(ordered) - len(finite)
     profile.negatives = int(ordered.searchsorted(0))
     profile.zeros = int(ordered.searchsorted(0, side="right")) - profile.negatives
-    profile.distribution = distribution(finite) if len(finite) else None
+    if len(finite):
+        profile.distribution, profile.suspected_marker = distribution(finite), suspected_marker(finite)
 
 
 def _describe_moments(profile: ColumnProfile, ticks: NDArray[Any], dtype: pl.DataType) -> None:
@@ -107,17 +114,29 @@ def _describe_moments(profile: ColumnProfile, ticks: NDArray[Any], dtype: pl.Dat
 
 
 def _describe_labels(profile: ColumnProfile, values: pl.Series) -> None:
-    tally = values.alias("value").value_counts()
-    top = tally.top_k(MOST_FREQUENT, by=["count", "value"], reverse=[False, True]).sort(
-        "count", "value", descending=[True, False]
-    )
-    counts = tally["count"].to_numpy().astype(np.int64)
-    profile.distinct, profile.balance = len(counts), balance(counts)
-    profile.frequent = [{"value": _brief(value), "count": count} for value, count in top.rows()]
+    if len(values) > _MANY_LABELS and values.gather_every(len(values) // 1000).n_unique() > 900:
+        labels = _count_by_hash(profile, values)
+    else:
+        tally = values.alias("value").value_counts().drop_nulls().sort("value")
+        labels, counts = tally["value"], tally["count"].to_numpy().astype(np.int64)
+        top = _largest(counts)
+        _count(profile, labels.gather(top).to_list(), counts, top)
     if profile.type == "text":
-        profile.lengths = distribution(np.sort(values.str.len_chars().to_numpy()))
+        profile.lengths = distribution(np.sort(_present(values.str.len_chars())))
+        profile.pattern = shared_pattern(labels) if profile.lengths.min == profile.lengths.max else None
+        profile.variants = spelling_variants(labels)
     elif profile.type in NUMERIC_TYPES:
-        _measure(profile, np.sort(values.cast(pl.Float64).to_numpy()))
+        _measure(profile, np.sort(_present(values.cast(pl.Float64))))
+
+
+def _count_by_hash(profile: ColumnProfile, values: pl.Series) -> pl.Series:
+    """For mostly distinct text: sorting 64-bit hashes takes a fraction of the memory of grouping the strings."""
+    hashes = values.hash()
+    ordered = np.sort(hashes.filter(values.is_not_null()).to_numpy())
+    starts, counts = _runs(ordered)
+    top = _largest(counts)
+    _count(profile, [values[hashes.index_of(found) or 0] for found in ordered[starts[top]]], counts, top)
+    return values
 
 
 def _brief(value: Any) -> Any:
@@ -139,7 +158,7 @@ def _largest(counts: Rows) -> Rows:
 
 def _count(profile: ColumnProfile, top_values: list[Any], counts: Rows, top: Rows) -> None:
     profile.distinct, profile.balance = len(counts), balance(counts)
-    profile.frequent = [{"value": v, "count": n} for v, n in zip(top_values, counts[top].tolist(), strict=True)]
+    profile.frequent = [{"value": _brief(v), "count": n} for v, n in zip(top_values, counts[top].tolist(), strict=True)]
 
 
 def balance(counts: Rows) -> Balance:

@@ -1,10 +1,12 @@
 """Work on several columns at once. NumPy and Polars release the interpreter lock, so threads suffice."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from typing import TypeVar
 
 import polars as pl
+from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -16,5 +18,23 @@ _MOST_THREADS = 4  # each holds whole columns in memory
 def map_columns(work: Callable[[Item], Result], items: Iterable[Item], rows: int) -> list[Result]:
     if rows < _ROWS_WORTH_THREADS:
         return [work(item) for item in items]
-    with ThreadPoolExecutor(min(_MOST_THREADS, pl.thread_pool_size())) as pool:
+    # BLAS would start threads of its own under each of these, and they would spin waiting for each other.
+    with (
+        _blas().limit(limits=1, user_api="blas"),
+        ThreadPoolExecutor(min(_MOST_THREADS, pl.thread_pool_size())) as pool,
+    ):
         return list(pool.map(work, items))
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+def read_ahead(items: Iterator[Item]) -> Iterator[Item]:
+    """The same items, each made in another thread while the one before it is being used."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = pool.submit(next, items, None)
+            yield item

@@ -1,7 +1,7 @@
 """The table that every other layer works on."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -28,8 +28,8 @@ DTYPES: dict[str, pl.DataType] = {
 }
 NUMERIC_TYPES = ("integer", "number")
 
-# A larger table moves to temporary Parquet files, and is then worked on a few columns at a time.
-MEMORY_BYTES = 400 * 10**6
+# The rest of a larger table goes to temporary files, and is then worked on a column at a time.
+MEMORY_BYTES = 1_800 * 10**6
 CELLS_AT_ONCE = 25_000_000
 
 
@@ -37,13 +37,6 @@ def type_name(dtype: pl.DataType) -> str:
     if isinstance(dtype, pl.Decimal):
         return "number" if dtype.scale else "integer"
     return next(name for name, usual in DTYPES.items() if usual.base_type() == dtype.base_type())
-
-
-def column(name: str) -> pl.Expr:
-    """`pl.col` for a user's heading, which Polars would take for a pattern if it were `*` or `^…$`."""
-    if name == "*" or (name.startswith("^") and name.endswith("$")):
-        return pl.col(f"^{pl.escape_regex(name)}$")
-    return pl.col(name)
 
 
 def as_floats(values: pl.Series) -> Floats:
@@ -70,30 +63,34 @@ class Table:
     read_as: ReadOptions = field(default_factory=ReadOptions)
     # Titles and footnotes are no rows, but are published with the file, so the scan must see them.
     set_aside: list[str] = field(default_factory=list)
+    artificial_cells: int = 0
+    parts: list[Path] = field(default_factory=list)  # Parquet files that hold exactly this table, if any do
     scratch: TemporaryDirectory[str] | None = None
 
     @classmethod
     def from_parts(cls, parts: Sequence[Path], **details: Any) -> "Table":
-        lazy = pl.scan_parquet(list(parts), glob=False, hive_partitioning=False)
-        table = cls(lazy, **details)
-        return table if table.cells > CELLS_AT_ONCE else cls(lazy.collect(), **details)
+        return cls(pl.scan_parquet(list(parts), glob=False, hive_partitioning=False), parts=list(parts), **details)
+
+    def loaded(self) -> "Table":
+        """In memory, if it is small enough: work on all of a table is quicker there."""
+        return self if self.cells > CELLS_AT_ONCE else replace(self, data=self.to_polars())
 
     @classmethod
     def from_batches(cls, batches: Iterable[pl.DataFrame]) -> "Table":
         """One table from at least one batch. Memory stays bounded however many there are."""
         held: list[pl.DataFrame] = []
         parts: list[Path] = []
-        scratch = None
+        scratch, size = None, 0.0
         for batch in batches:
-            held.append(batch)
-            if scratch or sum(_bytes_held(frame) for frame in held) > MEMORY_BYTES:
-                scratch = scratch or TemporaryDirectory(prefix="fairline-")
-                parts.append(Path(scratch.name, f"{len(parts)}.parquet"))
-                pl.concat(held).write_parquet(parts[-1], compression="lz4", statistics=False)
-                held.clear()
-        if scratch:
-            return cls(pl.scan_parquet(parts, glob=False), scratch=scratch)
-        return cls(pl.concat(held, rechunk=False))
+            size += _bytes_held(batch)
+            if size <= MEMORY_BYTES or not held:
+                held.append(batch)
+                continue
+            scratch = scratch or TemporaryDirectory(prefix="fairline-")
+            parts.append(Path(scratch.name, f"{len(parts)}.arrow"))
+            batch.write_ipc(parts[-1], compression="uncompressed")
+        start = pl.concat(held, rechunk=False)
+        return cls(pl.concat([start.lazy(), pl.scan_ipc(parts, glob=False)]) if parts else start, scratch=scratch)
 
     @cached_property
     def schema(self) -> pl.Schema:
@@ -128,17 +125,20 @@ class Table:
     def select(self, names: Iterable[str]) -> pl.DataFrame:
         if isinstance(self.data, pl.DataFrame):
             return pl.DataFrame([self.data.get_column(name) for name in names])
-        return self.data.select([column(name) for name in names]).collect()
-
-    def column_groups(self, names: Sequence[str] | None = None) -> Iterator[pl.DataFrame]:
-        """The columns, as many at a time as fit comfortably in memory."""
-        names = self.names if names is None else names
-        step = max(1, CELLS_AT_ONCE // max(self.rows, 1))
-        for start in range(0, len(names), step):
-            yield self.select(names[start : start + step])
+        return self.data.select(list(names)).collect()
 
     def take(self, rows: Rows, names: Sequence[str] | None = None) -> pl.DataFrame:
-        return pl.DataFrame([values for group in self.column_groups(names) for values in group[rows]])
+        names = self.names if names is None else names
+        if isinstance(self.data, pl.DataFrame) or not names:
+            return self.select(names)[rows] if names else pl.DataFrame()
+        order = np.argsort(rows, kind="stable")
+        wanted, lazy = rows[order], self.data.select(list(names))
+        pieces, start = [lazy.clear().collect()], 0
+        for batch in lazy.collect_batches():  # a batch at a time, so that no whole column is ever held
+            first, last = np.searchsorted(wanted, [start, start + batch.height])
+            pieces.append(batch[wanted[first:last] - start])
+            start += batch.height
+        return pl.concat(pieces, rechunk=True)[np.argsort(order)]
 
     def sample(self, most: int, names: Sequence[str] | None = None) -> pl.DataFrame:
         if self.rows <= most:

@@ -22,6 +22,16 @@ def _of_scan(name: str, scan: Json) -> Iterator[Json]:
         yield _hold(Upload.Hold.UNCHECKED, f"Not checked for personal data. {cause}")
 
 
+def rule_holds(files: dict[str, Reading]) -> list[Json]:
+    return [
+        _hold(Upload.Hold.BROKEN_RULE, f"{name}: {finding['message']}")
+        for name, reading in files.items()
+        for table in reading.tables.only("profile")
+        for finding in table.profile["findings"]
+        if finding["kind"] == "broken_rule"
+    ]
+
+
 def mistake_holds(version: VersionChange) -> list[Json]:
     holds = []
     for change in version.changes:

@@ -12,6 +12,8 @@ from fairline.catalogue.storage import local_path
 from fairline.errors import InputError
 from fairline.plain import plain
 from fairline.quality.profile import profile_table
+from fairline.quality.rules import applies_to
+from fairline.quality.schema import declared_markers
 from fairline.tables.options import Precedent, ReadOptions
 from fairline.tables.reading.files import read_file
 from fairline.tables.table import Table
@@ -45,7 +47,9 @@ class Intake:
     @property
     def _options(self) -> ReadOptions:
         """Declared markers hold for every later file. Other kept options only guide, through the precedent."""
-        return ReadOptions.parse(self.upload.options).over(ReadOptions(missing=self._kept.missing))
+        given = ReadOptions.parse(self.upload.options)
+        markers = {*given.missing, *self._kept.missing, *declared_markers(self.upload.dataset.rules)}
+        return replace(given, missing=tuple(sorted(markers)))
 
     def _as_before(self, file: UploadFile) -> Reading | None:
         for reading in self.earlier.values():
@@ -82,12 +86,15 @@ class Intake:
         return reading
 
     def _stored(self, table: Table) -> StoredTable:
+        rules = self.upload.dataset.rules
+        profile = plain(profile_table(table, rules if applies_to(rules, table) else None))
         return StoredTable(
             name=table.name,
             rows=table.rows,
             columns=list(table.types.items()),
             parts=save_parts(table, f"{self.upload.dataset.uuid}/tables/{uuid4().hex}"),
             read_as=table.read_as.to_json(),
-            profile=plain(profile_table(table)),
+            profile=profile,
+            quality=profile["quality"],
             fingerprint=Fingerprint.of(table).to_json(),
         )

@@ -12,7 +12,7 @@ from fairline.plain import plain
 from fairline.tables.table import Table
 from fairline.versioning.files import FileRef, TableRef, compare_files
 from fairline.versioning.similarity.fingerprint import Fingerprint
-from fairline.worker.holds import content_holds, mistake_holds
+from fairline.worker.holds import content_holds, mistake_holds, rule_holds
 from fairline.worker.intake import Intake
 
 
@@ -33,6 +33,8 @@ def _propose(upload: Upload) -> Proposal:
     intake = Intake(upload, earlier)
     sent = {file.name: intake.read(file) for file in upload.files.select_related("file__dataset", "reading")}
     proposal = Proposal(latest, sent, holds=content_holds(sent))
+    if upload.dataset.hold_on_broken_rules:
+        proposal.holds += rule_holds(sent)
     if latest:
         intake.announce(Upload.Step.COMPARING)
         _compare(upload, proposal, latest, earlier, _References(intake.loaded))
@@ -80,7 +82,7 @@ class _References:
         return self.tables[reading.pk]
 
     def _load(self, stored: StoredTable) -> Table:
-        return self.loaded.get(stored.pk) or open_table(stored)
+        return self.loaded.get(stored.pk) or open_table(stored).loaded()
 
 
 def _fingerprint(stored: StoredTable) -> Fingerprint:

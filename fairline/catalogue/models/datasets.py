@@ -25,6 +25,8 @@ class Dataset(models.Model):
     creators = models.JSONField(default=list, blank=True)
     units = models.JSONField(default=dict, blank=True)
     reading_options = models.JSONField(default=dict, blank=True)
+    rules = models.JSONField(default=dict, blank=True, help_text="A Frictionless Table Schema.")
+    hold_on_broken_rules = models.BooleanField(default=False)
     latest = models.ForeignKey("Version", models.SET_NULL, null=True, blank=True, related_name="+")
     created = models.DateTimeField(auto_now_add=True)
     modified = models.DateTimeField(default=timezone.now, db_index=True)

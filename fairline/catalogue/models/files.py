@@ -61,6 +61,7 @@ class StoredTable(models.Model):
     parts = models.JSONField(help_text="The storage keys of its Parquet parts, in order.")
     read_as = models.JSONField(help_text="The reading options that rebuild it from its file.")
     profile = models.JSONField()
+    quality = models.JSONField(help_text="The profile's measures again, for what lists many tables.")
     fingerprint = models.JSONField(help_text="Its fitted loadings, variances and autoencoder weights.")
 
     class Meta:

@@ -29,9 +29,10 @@ class Upload(models.Model):
         UNCHECKED = "unchecked"
         UNRELATED = "unrelated"
         ROWS_LOST = "rows_lost"
+        BROKEN_RULE = "broken_rule"
 
     # These need a recorded reason to release. The others only look like mistakes, and `confirm` waives them.
-    NEEDS_REASON = (Hold.PERSONAL, Hold.UNCHECKED)
+    NEEDS_REASON = (Hold.PERSONAL, Hold.UNCHECKED, Hold.BROKEN_RULE)
 
     uuid = models.UUIDField(default=uuid4, unique=True, editable=False)
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="uploads")

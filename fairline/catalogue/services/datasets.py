@@ -12,6 +12,7 @@ from fairline.catalogue.models import Change, Dataset, Organisation, User
 from fairline.catalogue.slugs import with_free_slug
 from fairline.errors import InputError
 from fairline.phrases import quoted
+from fairline.quality.schema import checked_schema
 from fairline.tables.options import ReadOptions
 
 
@@ -47,6 +48,7 @@ def _describe(dataset: Dataset, metadata: dict[str, Any]) -> None:
         setattr(dataset, name, value)
     dataset.license = spelt_as_spdx(dataset.license)
     dataset.reading_options = ReadOptions.parse(dataset.reading_options).to_json()
+    dataset.rules = checked_schema(dataset.rules)
     dataset.clean_fields(exclude=["slug"])
 
 

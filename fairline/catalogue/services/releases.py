@@ -5,8 +5,19 @@ from dataclasses import dataclass, field
 from django.db import transaction
 
 from fairline.catalogue import changelog, jobs
-from fairline.catalogue.models import Change, Comparison, Dataset, Job, Reading, Upload, Version, VersionFile
+from fairline.catalogue.models import (
+    Change,
+    Comparison,
+    Dataset,
+    Job,
+    Reading,
+    StoredTable,
+    Upload,
+    Version,
+    VersionFile,
+)
 from fairline.plain import Json
+from fairline.quality.schema import propose_schema
 from fairline.versioning.labels import FIRST_VERSION, Bump, next_number
 
 
@@ -41,7 +52,8 @@ def conclude(upload: Upload, proposal: Proposal) -> bool:
         upload.state, upload.version = Upload.State.READY, _release(dataset, upload, proposal)
     upload.save()
     if upload.state == Upload.State.READY and upload.options:
-        dataset.reading_options |= upload.options
+        markers = sorted({*dataset.reading_options.get("missing", []), *upload.options.get("missing", [])})
+        dataset.reading_options |= upload.options | ({"missing": markers} if markers else {})
         dataset.save(update_fields=["reading_options"])
     return True
 
@@ -72,7 +84,14 @@ def _release(dataset: Dataset, upload: Upload, proposal: Proposal) -> Version:
         comparison.new = version
         comparison.save(update_fields=["new"])
     dataset.latest = version
-    dataset.save(update_fields=["latest"])
+    if not highest and not dataset.rules:
+        dataset.rules = _proposed_rules(proposal)
+    dataset.save(update_fields=["latest", "rules"])
     jobs.enqueue(Job.Kind.CHECKS, version.pk)
     changelog.record(Change.Kind.RELEASED, dataset, version.number)
     return version
+
+
+def _proposed_rules(proposal: Proposal) -> Json:
+    largest = StoredTable.objects.filter(reading__in=proposal.files.values()).order_by("-rows", "pk").first()
+    return propose_schema(largest.profile) if largest else {}

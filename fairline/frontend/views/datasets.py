@@ -11,7 +11,7 @@ from fairline.catalogue.lookups import search_datasets, with_details
 from fairline.catalogue.models import Dataset, Upload
 from fairline.catalogue.services.datasets import create_dataset, edit_dataset
 from fairline.catalogue.services.uploads import submit_upload
-from fairline.frontend.forms import DatasetForm, NewDatasetForm
+from fairline.frontend.forms import DatasetForm, NewDatasetForm, RulesForm
 from fairline.frontend.views.common import errors_into, negotiated, signed_in
 from fairline.frontend.views.versions import version_context
 from fairline.provenance.catalog import document_triples
@@ -65,3 +65,15 @@ def edit(request: HttpRequest, slug: str) -> HttpResponse:
         with errors_into(form):
             return redirect(edit_dataset(request.user, slug, **form.cleaned_data))
     return render(request, "frontend/dataset_form.html", {"form": form, "dataset": found})
+
+
+@login_required
+def rules(request: HttpRequest, slug: str) -> HttpResponse:
+    found = find_dataset(request.user, slug, Access.MAINTAIN)
+    form = RulesForm(request.POST if request.method == "POST" else None, initial=RulesForm.initial_of(found))
+    if form.is_valid():
+        with errors_into(form):
+            markers = {"reading_options": found.reading_options | {"missing": form.cleaned_data.pop("missing")}}
+            return redirect(edit_dataset(request.user, slug, **form.cleaned_data, **markers))
+    context = version_context(found, None) | {"version": found.latest, "tab": "rules", "form": form}
+    return render(request, "frontend/rules.html", context)

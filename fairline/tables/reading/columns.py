@@ -12,11 +12,12 @@ import polars as pl
 
 from fairline.phrases import listed, quoted
 from fairline.tables.options import Precedent, ReadOptions
+from fairline.tables.parallel import read_ahead
 from fairline.tables.reading.casting import Cast, cast_batch
 from fairline.tables.reading.grid import Grid, Remarks, text_frame
 from fairline.tables.reading.headings import name_columns
 from fairline.tables.reading.markers import is_marker
-from fairline.tables.reading.plans import Evidence, Plan, make_plan, shown_conventions, why_text
+from fairline.tables.reading.plans import Evidence, Plan, make_plan, serial_dates, shown_conventions, why_text
 from fairline.tables.table import DTYPES, Table, sample_rows
 
 SAMPLE_VALUES = 40
@@ -47,7 +48,7 @@ class _Typist:
         """Typed batches. Once the plans change, the rest of the pass only gathers evidence."""
         self.outdated = False
         first_plans = None
-        for batch in self.grid.batches(remarks):
+        for batch in read_ahead(self.grid.batches(remarks)):
             cast = self._cast(batch)
             first_plans = self.plans if first_plans is None else first_plans
             self.outdated |= self.plans != first_plans
@@ -79,7 +80,9 @@ class _Typist:
     def _sample(self, batch: pl.DataFrame) -> None:
         for values in batch[sample_rows(batch.height, SAMPLE_VALUES)]:
             texts = [text for cell in values.to_list() if not is_marker(text := (cell or "").strip())]
-            commas_rare = self.grid.read_as.separator == "," and 5 * "".join(texts).count(",") < len(texts)
+            commas_rare = self.grid.read_as.separator == "," and 5 * sum("," in t or "." in t for t in texts) < len(
+                texts
+            )
             self.evidence.setdefault(values.name, Evidence(tuple(dict.fromkeys(texts)), commas_rare))
         self._replan()
 
@@ -101,14 +104,14 @@ class _Typist:
         return self.options.over(shown_conventions(self.evidence.values())).over(self.precedent.options)
 
     def _names(self) -> tuple[list[str], list[str]]:
-        return name_columns(self.grid.headings, len(self.evidence))
+        return name_columns(self.grid.headings[: len(self.evidence)], len(self.evidence))
 
     def finish(self, table: Table, remarks: Remarks) -> Table:
         kept = [name for position, name in enumerate(self.plans) if self._is_column(position, table)]
         headings = self.grid.headings + [""] * (len(self.plans) - len(self.grid.headings))
         names, naming_notes = name_columns([headings[int(name)] for name in kept], len(kept))
         named = dict(zip(kept, names, strict=True))
-        columns = [self._final(name, table).alias(heading) for name, heading in named.items()]
+        columns = [self._final(name, heading, table) for name, heading in named.items()]
         notes = self.grid.remarks.notes + remarks.notes + (naming_notes if any(headings) else [])
         if dropped := len(self.plans) - len(kept):
             notes.append(f"Left out empty columns that have no heading: {dropped}.")
@@ -133,12 +136,10 @@ class _Typist:
     def _is_empty(self, name: str, table: Table) -> bool:
         return self.plans[name].awaits_values and table[name].null_count() == table.rows
 
-    def _final(self, name: str, table: Table) -> pl.Expr:
-        if self.plans[name].awaits_values:
-            # A column that has become empty keeps its type.
-            earlier = self.precedent.types.get("".join(self.grid.headings[int(name) : int(name) + 1]), "text")
-            return pl.col(name).cast(DTYPES[earlier]) if self._is_empty(name, table) else pl.col(name)
-        return pl.col(name)
+    def _final(self, name: str, heading: str, table: Table) -> pl.Expr:
+        """A column that has become empty keeps its type."""
+        earlier = self.precedent.types.get(heading, "text")
+        return (pl.col(name).cast(DTYPES[earlier]) if self._is_empty(name, table) else pl.col(name)).alias(heading)
 
     def _typing_notes(self, named: dict[str, str]) -> list[str]:
         columns_by_assumption = defaultdict(list)
@@ -148,6 +149,7 @@ class _Typist:
                 columns_by_assumption[assumption].append(quoted(heading))
             if self.plans[name].spelling is None and heading not in self.options.text:
                 kept_as_text.append(why_text(heading, self.evidence[name], self.plans[name]))
+            kept_as_text.append(serial_dates(heading, self.evidence[name]))
         assumed = [f"{assumption} in {listed(names)}." for assumption, names in columns_by_assumption.items()]
         return assumed + list(filter(None, kept_as_text))
 

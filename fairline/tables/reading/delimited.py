@@ -16,6 +16,7 @@ import numpy as np
 import polars as pl
 
 from fairline.phrases import listed
+from fairline.tables.formulas import is_escaped, unescape_formulas
 from fairline.tables.limits import MAX_COLUMNS, MAX_ROW_CHARACTERS, check_limit
 from fairline.tables.options import Precedent, ReadOptions
 from fairline.tables.reading.body import data_rows
@@ -25,7 +26,8 @@ from fairline.tables.reading.layout import HEAD_ROWS, find_layout
 from fairline.tables.reading.records import Records, split_lines
 from fairline.tables.reading.text import open_text
 
-BLOCK_CHARACTERS = 16_000_000
+BLOCK_CHARACTERS = 8_000_000
+_COLUMNS_PER_BLOCK_SIZE = 100  # each column of a block has a fixed cost, so wide tables get larger blocks
 _HEAD_CHARACTERS = 300_000
 _QUOTE, _NEWLINE = ord('"'), ord("\n")
 _MARKUP = re.compile(r"(?i)\s*<(!doctype|html|\?xml|head|body)")
@@ -62,7 +64,13 @@ def delimited_grid(path: Path, encoding: str, options: ReadOptions, precedent: P
         width=max([len(layout.headings), *(width for width, _ in widths.most_common(1))]),
         headings=layout.headings,
     )
-    return Grid(layout.headings, source.batches, layout.remarks, ReadOptions(separator, encoding))
+    written = pl.Series(layout.headings, dtype=pl.String).to_frame()
+    return Grid(
+        written.select(unescape_formulas(pl.first())).to_series().to_list(),
+        source.batches,
+        layout.remarks,
+        ReadOptions(separator, encoding),
+    )
 
 
 def _refuse_other_content(text: str) -> None:
@@ -88,12 +96,15 @@ class _Source:
     width: int
     headings: list[str]
     faults: defaultdict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
+    unescaped: bool = False
 
     def batches(self, remarks: Remarks) -> Iterator[pl.DataFrame]:
         self.faults.clear()
         yield from data_rows(self._frames(), self.headings, remarks)
         if self.headings and self.width > len(self.headings):
             remarks.notes.append(_LONG.format(f"most lines from line {self.skipped_lines + 1}"))
+        if self.unescaped:
+            remarks.notes.append("Removed the apostrophe that keeps a spreadsheet from running formula-like text.")
         for fault, lines in self.faults.items():
             remarks.notes.append(fault.format(f"line{'s' * (len(lines) > 1)} {listed(lines, 10)}"))
 
@@ -102,7 +113,8 @@ class _Source:
             for _ in range(self.skipped_lines):
                 stream.readline()
             line, unfinished = self.skipped_lines + 1, ""
-            while block := unfinished + (fresh := _read_block(stream, BLOCK_CHARACTERS)):
+            size = BLOCK_CHARACTERS * min(8, 1 + self.width // _COLUMNS_PER_BLOCK_SIZE)
+            while block := unfinished + (fresh := _read_block(stream, size)):
                 block = _to_closing_quote(block, stream)
                 frame, unfinished = self._split_regular(block), ""
                 if frame is None:
@@ -111,6 +123,7 @@ class _Source:
                 if breaks > frame.height:
                     self._check_swallowing(frame, line)
                 line += breaks
+                frame = self._unescaped(frame) if "'" in block else frame
                 del block, fresh
                 yield frame
 
@@ -143,6 +156,12 @@ class _Source:
         if frame.width > 1:
             frame = frame.select(pl.when(pl.all() != "").then(pl.all()))
         return frame, "".join(lines[records.end :])
+
+    def _unescaped(self, frame: pl.DataFrame) -> pl.DataFrame:
+        if not frame.select(pl.any_horizontal(is_escaped(pl.all())).any()).item():
+            return frame
+        self.unescaped = True
+        return frame.select(unescape_formulas(pl.all()))
 
     def _check_swallowing(self, frame: pl.DataFrame, first_line: int) -> None:
         """Two stray quotes make a valid cell of every row between them, so such a cell is pointed out."""

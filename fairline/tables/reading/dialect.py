@@ -18,13 +18,16 @@ _ENCODINGS = [
     *["cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp874", "koi8-r"],
     *["cp932", "euc-jp", "gb18030", "big5", "cp949"],
 ]
+# A lone é or £ says next to nothing, and most files that have one are Western European.
+_PRIORS: dict[str | None, float] = {"Windows-1252": 0.015}
 _SAMPLE_BYTES = 100_000
 _TELLING_LINE = re.compile(rb"(?m)^[^\x00\n\x80-\xff]*+[^\n].*\n?")
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\n')
 
 
 def detect_encoding(path: Path) -> str:
-    encoding = chardet.detect(_telling_bytes(path), include_encodings=_ENCODINGS)["encoding"]
+    guesses = chardet.detect_all(_telling_bytes(path), ignore_threshold=True, include_encodings=_ENCODINGS)
+    encoding = max(guesses, key=lambda guess: guess["confidence"] + _PRIORS.get(guess["encoding"], 0))["encoding"]
     if encoding is None:
         raise NotATableError("The file is not text, nor a table in a format that Fairline reads.")
     return "utf-8" if encoding.lower() in ("ascii", "utf-8-sig") else encoding.lower()

@@ -46,9 +46,13 @@ def read_file(
         reader = _Reader(
             options or ReadOptions(), precedent or Precedent(), Allowance(unpacking_allowance(size)), other
         )
-        return list(reader.tables(path, name or path.name, depth=0))
+        tables = list(reader.tables(path, name or path.name, depth=0))
     except (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError) as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    known = {name for table in tables for name in table.names}
+    if tables and (absent := [name for name in reader.options.text if name not in known]):
+        raise InputError(f"There is no column {listed(map(quoted, absent))} to keep as text.")
+    return tables
 
 
 def pick_table(tables: list[Table], wanted: str | None) -> Table:

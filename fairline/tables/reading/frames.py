@@ -13,7 +13,7 @@ from fairline.tables.options import ReadOptions
 from fairline.tables.reading.dates import moment_spellings
 from fairline.tables.reading.headings import clean_heading, name_columns
 from fairline.tables.reading.spelling import Spelling
-from fairline.tables.table import CELLS_AT_ONCE, Table, column, sample_rows
+from fairline.tables.table import CELLS_AT_ONCE, Table, sample_rows
 
 
 def from_parquet(path: Path, options: ReadOptions) -> Table:
@@ -61,7 +61,7 @@ def _from_polars(frame: pl.DataFrame | pl.LazyFrame, options: ReadOptions) -> Ta
     dates = [found for name in table.names_of("text") if name not in options.text and (found := _dates(table[name]))]
     if dates:
         notes.append(f"Read text as dates or times in {listed(quoted(name) for name, _ in dates)}.")
-    data = table.data.with_columns(spelling.quick(column(name)).alias(name) for name, spelling in dates)
+    data = table.data.with_columns(spelling.quick(pl.col(name)).alias(name) for name, spelling in dates)
     return Table(data, notes=notes, read_as=options, scratch=table.scratch)
 
 

@@ -18,7 +18,7 @@ def name_columns(headings: Sequence[str], width: int) -> tuple[list[str], list[s
     written, names = set(padded), dict[str, None]()
     repeats = Counter[str]()
     for position, heading in enumerate(padded, start=1):
-        name = stem = heading or f"column_{position}"
+        name = stem = heading + "_" * _is_pattern(heading) or f"column_{position}"
         while name in names or (name != heading and name in written):
             repeats[stem] += 1
             name = f"{stem}_{repeats[stem] + 1}"
@@ -26,6 +26,11 @@ def name_columns(headings: Sequence[str], width: int) -> tuple[list[str], list[s
     pairs = list(zip(padded, names, strict=True))
     made_up = {
         "Named columns that have values but no heading": [name for heading, name in pairs if not heading],
-        "Numbered repeated headings": [name for heading, name in pairs if heading and name != heading],
+        "Renamed repeated or unusable headings": [name for heading, name in pairs if heading and name != heading],
     }
     return list(names), [f"{what}: {listed(map(quoted, found))}." for what, found in made_up.items() if found]
+
+
+def _is_pattern(heading: str) -> bool:
+    """Polars takes these two kinds of name for patterns that select columns."""
+    return heading == "*" or (heading.startswith("^") and heading.endswith("$"))

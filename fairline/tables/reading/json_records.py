@@ -50,7 +50,9 @@ def json_grids(path: Path, encoding: str) -> Iterator[tuple[str, Grid]]:
         found, rest = [("", [document])], {}
     if not found:
         raise NotATableError("The JSON holds no list of records.")
-    for name, records in found:
+    for name, records in sorted(
+        found, key=lambda table: (table[0] != "data", -len(table[1]))
+    ):  # the largest is the one that is meant
         notes = [f"Left out what is not in a list of records: {listed(map(quoted, rest))}."] if rest else []
         remarks = Remarks(notes, [f"{key} {value}" for key, value in rest.items()])
         yield name if len(found) > 1 else "", _grid(records.__iter__, remarks, encoding)
@@ -96,20 +98,30 @@ def _record_lists(value: Any, path: str, rest: dict[str, str]) -> Iterator[tuple
 
 
 def _as_records(value: Any) -> list[dict[str, Any]] | None:
+    if isinstance(value, dict):
+        return [value] if ngsi_ld.is_entity(value) else _of_object(value)
     if isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
         return value
-    if ngsi_ld.is_entity(value):
-        return [value]
-    if isinstance(value, dict) and _is_rows(value.get("data")) and _is_flat(value.get("columns")):
-        value = [value["columns"], *value["data"]]
-    if _is_rows(value) and all(type(heading) is str for heading in value[0]) and len(set(value[0])) == len(value[0]):
-        return [dict(zip(value[0], row, strict=True)) for row in value[1:]] if _is_square(value) else None
-    if isinstance(value, dict) and len(value) > 1 and all(map(_is_flat, value.values())):
-        columns = list(value.values())
-        return (
-            [dict(zip(value, row, strict=True)) for row in zip(*columns, strict=True)] if _is_square(columns) else None
-        )
-    return None
+    return _of_rows(value[0], value[1:]) if _is_rows(value) else None
+
+
+def _of_rows(headings: list[Any], rows: list[list[Any]]) -> list[dict[str, Any]] | None:
+    named = all(type(heading) is str for heading in headings) and len(set(headings)) == len(headings)
+    return [dict(zip(headings, row, strict=True)) for row in rows] if named and _is_square([headings, *rows]) else None
+
+
+def _of_object(value: dict[str, Any]) -> list[dict[str, Any]] | None:
+    """A table that is kept by column, or by a key for each row."""
+    parts = list(value.values())
+    if _is_rows(value.get("data")) and _is_flat(value.get("columns")):
+        return _of_rows(value["columns"], value["data"])
+    if len(parts) > 1 and all(map(_is_flat, parts)) and _is_square(parts):
+        return _of_rows(list(value), [list(row) for row in zip(*parts, strict=True)])
+    if len(parts) < 2 or not all(isinstance(part, dict) and part and part.keys() == parts[0].keys() for part in parts):
+        return None
+    if all(map(str.isdecimal, parts[0])) and not all(map(str.isdecimal, value)):
+        return [{"key": key} | {name: part[key] for name, part in value.items()} for key in parts[0]]
+    return [{"key" if "key" not in part else "_key": key} | part for key, part in value.items()]
 
 
 def _is_rows(value: Any) -> bool:

@@ -95,7 +95,8 @@ class _Page:
     def untitled(self) -> list[_Row]:
         """The rows from the first one that is about as wide as the table."""
         margin = min(min(row.filled) for row in self.body)
-        width = median_high(row.extent for row in self.body) - margin
+        widest = max(row.extent for row in self.rows)  # the last columns may be mostly blank
+        width = min(widest, median_high(len(row.cells) for row in self.body)) - margin
         least = margin + min(width, max(2, 0.6 * width))
         start = next(i for i, row in enumerate(self.rows) if row.extent >= least or self._is_data(row, 2))
         return self.rows[start:]
@@ -130,19 +131,25 @@ class _Page:
         start = next((i for i, row in enumerate(rows) if self._is_data(row)), 1)
         for i, (above, row) in enumerate(pairwise(rows[:30]), start=1):
             after_gap = row.number > above.number + 1 and self._is_labels(row) and i >= start
-            if after_gap and row.cells != rows[0].cells and 2 * sum(map(self._is_data, rows[:i])) < i:
+            if after_gap and row.cells != rows[0].cells and self._are_details(rows[:i]):
                 return [row]
         return rows[:start]
+
+    def _are_details(self, rows: list[_Row]) -> bool:
+        """Details come as pairs of a name and a value, and few of them pass for data."""
+        return all(len(row.filled) <= 2 for row in rows) and 2 * sum(map(self._is_data, rows)) <= len(rows)
 
     def _best_of(self, labels: list[_Row]) -> _Row:
         units = [self.units_below(row) for row in labels]
         named = [row for row in labels if row not in units]
         uncommented = [row for row in named if not row.text.startswith("#")] or named
         width = max(row.extent for row in self.body)
-        return max(reversed(uncommented), key=lambda row: len(set(row.cells[:width]) - {""}))
+        return max(uncommented, key=lambda row: len(set(row.cells[:width]) - {""}))
 
     def units_below(self, header: _Row) -> _Row | None:
         row = next((row for row in self.rows if row.number == header.number + 1), None)
+        if row and row is not self.rows[-1] and len(row.filled) > 1 and not row.text.strip("- "):
+            return row  # dashes, for columns that have no unit
         if row is None or row is self.rows[-1] or not self.typed or not self._is_labels(row):
             return None
         cells = list(row.filled.values())

@@ -6,7 +6,7 @@ import polars as pl
 
 from fairline.phrases import listed, quoted
 from fairline.tables.reading.numbers import plain_number
-from fairline.tables.table import NUMERIC_TYPES, Table, column
+from fairline.tables.table import NUMERIC_TYPES, Table
 
 # These count only among numbers, dates and booleans: in text, NA is Namibia.
 MARKERS = frozenset(
@@ -29,7 +29,7 @@ def blank_declared(table: Table) -> Table:
     numbers = [float(plain) for plain in plains if plain]
     columns = []
     for name, kind in table.types.items():
-        values = column(name)
+        values = pl.col(name)
         marked = (
             values.cast(pl.Float64).is_in(numbers) if kind in NUMERIC_TYPES else values.cast(pl.String).is_in(declared)
         )

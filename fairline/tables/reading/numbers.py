@@ -16,6 +16,7 @@ DOUBLE_DIGITS = 15  # every decimal this short survives a round trip through a d
 DECIMAL_DIGITS = 38
 _GROUP_MARKS = {".": "[,' \u00a0\u202f\u2009’]", ",": "[.' \u00a0\u202f\u2009’]"}
 _PLAIN = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?|(?i:inf|infinity))", re.ASCII)
+_FULL_WIDTH = str.maketrans("０１２３４５６７８９．，－＋", "0123456789.,-+")
 _WHOLE = re.compile(r"[+-]?\d+")
 # Postcodes and telephone numbers: as numbers they would lose their first character.
 _CODE = re.compile(r"0\d.*|\+\d{7,}")
@@ -39,6 +40,7 @@ def is_code(text: str) -> bool:
 
 def plain_number(text: str, mark: str) -> str | None:
     """The text as a program would write the number, if it is one under this decimal mark."""
+    text = text if text.isascii() else text.translate(_FULL_WIDTH)
     if negative := _NEGATIVE.fullmatch(text):
         text = "-" + negative[negative.lastindex or 0]
     if _GROUPED[mark].match(text):

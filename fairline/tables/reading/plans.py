@@ -1,5 +1,6 @@
 """Choosing how to read each column, from the values seen so far."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,6 +11,7 @@ from fairline.tables.reading.dates import looks_like_moment, moment_spellings
 from fairline.tables.reading.numbers import is_code, number_spellings, plain_number
 from fairline.tables.reading.spelling import Spelling, TrueFalse
 
+_DAY_NUMBER = re.compile(r"[2-5]\d{4}(\.\d+)?")  # 1954 to 2064
 _SETTLED_BY = {
     "decimal": "Set decimal to '.' or ',' (--decimal) to read it as numbers.",
     "date_order": "Set date_order to dmy or mdy (--date-order) to read it as dates.",
@@ -96,6 +98,17 @@ def why_text(name: str, evidence: Evidence, plan: Plan) -> str | None:
         )
     if evidence.texts and not odd:
         return f"{start} its values look like numbers or dates, but no one spelling reads them all whole."
+    return None
+
+
+def serial_dates(name: str, evidence: Evidence) -> str | None:
+    """A note for a date column that a spreadsheet has saved as its count of days."""
+    if (
+        re.search(r"(?i)(^|[\W_])date($|[\W_])", name)
+        and evidence.texts
+        and all(map(_DAY_NUMBER.fullmatch, evidence.texts))
+    ):
+        return f"Kept {quoted(name)} as numbers like {evidence.texts[0]}: probably a spreadsheet's day numbers."
     return None
 
 

@@ -39,7 +39,10 @@ def _sheets(path: Path) -> Iterator[tuple[str, list[list[Any]]]]:
             workbook = CalamineWorkbook.from_filelike(file)
         for sheet in workbook.sheets_metadata:
             if sheet.typ == SheetTypeEnum.WorkSheet:
-                yield sheet.name, workbook.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
+                yield (
+                    sheet.name,
+                    workbook.get_sheet_by_name(sheet.name, load_merged_cells=False).to_python(skip_empty_area=False),
+                )
     except CalamineError as error:
         raise InputError(f"The workbook is damaged or protected by a password: {error}") from error
 

@@ -1,0 +1,47 @@
+"""The child process: a request on standard input, and an Arrow stream on standard output."""
+
+import json
+import resource
+import sys
+from typing import Any
+
+import duckdb
+import pyarrow as pa
+
+_MAX_RESULT_BYTES = 200 * 10**6
+
+
+def _locked_connection(parts: list[str], megabytes: int) -> duckdb.DuckDBPyConnection:
+    connection = duckdb.connect(config={"threads": 2, "memory_limit": f"{megabytes // 2}MB", "temp_directory": ""})
+    connection.read_parquet(parts, hive_partitioning=False).create_view("data")
+    connection.execute("SET allowed_paths = ?", [parts])
+    for setting in ("autoinstall_known_extensions", "autoload_known_extensions", "enable_external_access"):
+        connection.execute(f"SET {setting} = false")
+    connection.execute("SET python_enable_replacements = false; SET lock_configuration = true")
+    return connection
+
+
+def _answer(request: dict[str, Any]) -> None:
+    allowed = request["megabytes"] * 10**6
+    resource.setrlimit(resource.RLIMIT_DATA, (allowed, allowed))
+    for limit in (resource.RLIMIT_FSIZE, resource.RLIMIT_CORE):
+        resource.setrlimit(limit, (0, 0))
+    connection = _locked_connection(request["parts"], request["megabytes"])
+    statements = connection.extract_statements(request["sql"])
+    if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
+        raise ValueError("it must be exactly one SELECT.")
+    reader: Any = connection.execute(statements[0]).to_arrow_reader(10_000)
+    written = 0
+    with pa.ipc.new_stream(sys.stdout.buffer, reader.schema) as stream:
+        for batch in reader:
+            if (written := written + batch.nbytes) > _MAX_RESULT_BYTES:
+                raise ValueError(f"its result is past the limit of {_MAX_RESULT_BYTES:,} bytes.")
+            stream.write_batch(batch)
+
+
+if __name__ == "__main__":
+    try:
+        _answer(json.load(sys.stdin))
+    except (duckdb.Error, ValueError, OSError) as error:
+        print(str(error).splitlines()[0][:300], file=sys.stderr)
+        sys.exit(2)
