@@ -1,6 +1,5 @@
 """What every benchmark shares. A benchmark is a module whose `run` yields the rows of its table."""
 
-import os
 import subprocess
 import sys
 import time
@@ -101,6 +100,3 @@ def markdown(rows: Sequence[Row]) -> str:
     headings = list(dict.fromkeys(heading for row in rows for heading in row))
     lines = [headings, ["---"] * len(headings), *([row.get(heading, "") for heading in headings] for row in rows)]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
-
-
-os.environ["YDATA_PROFILING_NO_ANALYTICS"] = "1"

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 from fairline.errors import InputError
 
 if TYPE_CHECKING:
-    from fairline.toolkit.functions import compare, convert, profile, read, scan
+    from fairline.toolkit.functions import compare, convert, fingerprint, lineage, profile, read, scan
 
-__all__ = ["InputError", "compare", "convert", "profile", "read", "scan"]
+__all__ = ["InputError", "compare", "convert", "fingerprint", "lineage", "profile", "read", "scan"]
 
 
 def __getattr__(name: str) -> Any:

@@ -52,7 +52,7 @@ class DatasetSerializer(serializers.ModelSerializer[Dataset]):
                 "visibility",
             ],
             *["organisation", "keywords", "creators", "units", "reading_options", "latest", "created", "modified"],
-            *["rules", "hold_on_broken_rules"],
+            *["rules", "hold_on_broken_rules", "hold_major_changes"],
         ]
         read_only_fields = ["modified"]
 

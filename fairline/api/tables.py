@@ -51,12 +51,10 @@ def page_of_rows(table: "Table", request: Request) -> Response:
 
     query = RowQuery.parse(request.query_params.dict())
     page = browse(table, query)
+    paging = {"count": page.count, "next": next_page(request, query, page.count)}
+    return Response(paging | {"row_numbers": page.numbers, "results": plain(page.rows.to_dicts())})
+
+
+def next_page(request: Request, query: RowQuery, count: int) -> str | None:
     end = query.offset + query.limit
-    following = replace_query_param(absolute(request.get_full_path()), "offset", end) if end < page.count else None
-    found = {
-        "count": page.count,
-        "next": following,
-        "row_numbers": page.numbers,
-        "results": plain(page.rows.to_dicts()),
-    }
-    return Response(found)
+    return replace_query_param(absolute(request.get_full_path()), "offset", end) if end < count else None

@@ -3,7 +3,7 @@ from django.views.decorators.csrf import csrf_exempt
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 from rest_framework.negotiation import DefaultContentNegotiation
 
-from fairline.api import datasets, files, problems, uploads, versions
+from fairline.api import comparisons, datasets, files, lineage, problems, uploads, versions
 
 _DATASET = "datasets/<slug:slug>/"
 _VERSION = _DATASET + "versions/<str:number>/"
@@ -21,7 +21,11 @@ urlpatterns = [
     path(_DATASET + "grants/<str:username>/", datasets.OneGrant.as_view(), name="api-grant"),
     path(_DATASET + "versions/", versions.Versions.as_view(), name="api-versions"),
     path(_VERSION, versions.OneVersion.as_view(), name="api-version"),
-    path(_VERSION + "comparison/", versions.VersionComparison.as_view(), name="api-comparison"),
+    path(_VERSION + "comparison/", comparisons.OneComparison.as_view(), name="api-comparison"),
+    path(_VERSION + "comparison/rows/", comparisons.ChangedRows.as_view(), name="api-changed-rows"),
+    path(_VERSION + "relation/", versions.VersionRelation.as_view(), name="api-relation"),
+    path(_DATASET + "links/", lineage.Links.as_view(), name="api-links"),
+    path(_DATASET + "links/<int:pk>/", lineage.OneLink.as_view(), name="api-link"),
     path(_VERSION + "files/<str:name>", files.Download.as_view(), name="api-version-file"),
     path(_VERSION + "files/<str:name>/profile/", files.Profile.as_view(), name="api-version-profile"),
     path(_VERSION + "files/<str:name>/rows/", files.TableRows.as_view(), name="api-version-rows"),

@@ -1,8 +1,6 @@
 from typing import Any
 
 from django.db.models import QuerySet
-from django.http import Http404
-from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers
 from rest_framework.generics import ListAPIView
@@ -10,11 +8,14 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from fairline.api.authentication import signed_in
+from fairline.api.datasets import validated
 from fairline.catalogue.access import Access, find_dataset
 from fairline.catalogue.links import link
 from fairline.catalogue.lookups import find_version, visible_comparison, with_details
 from fairline.catalogue.models import Comparison, Version
 from fairline.catalogue.models.files import NamedFile
+from fairline.catalogue.services.lineage import overrule_relation
 from fairline.plain import Json
 
 
@@ -114,10 +115,14 @@ class OneVersion(APIView):
         return Response(VersionSerializer(find_version(request.user, slug, number)).data)
 
 
-class VersionComparison(APIView):
-    @extend_schema(responses=OpenApiTypes.OBJECT)
-    def get(self, request: Request, slug: str, number: str) -> Response:
-        """How this version differs from the one before it."""
-        if comparison := visible_comparison(find_version(request.user, slug, number, Access.DATA)):
-            return Response(describe_comparison(comparison))
-        raise Http404("This is the first version, so it was compared with nothing.")
+class RelationSerializer(serializers.Serializer[Any]):
+    relation = serializers.CharField()
+    reason = serializers.CharField()
+
+
+class VersionRelation(APIView):
+    @extend_schema(request=RelationSerializer, responses=VersionSerializer)
+    def put(self, request: Request, slug: str, number: str) -> Response:
+        """Overrule the relation to the previous version. The number stays, and so does the measured relation."""
+        given = validated(RelationSerializer(data=request.data))
+        return Response(VersionSerializer(overrule_relation(signed_in(request), slug, number, **given)).data)

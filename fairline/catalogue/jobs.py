@@ -9,15 +9,15 @@ from django.db import transaction
 from django.db.models import Exists, F, OuterRef, QuerySet
 from django.utils import timezone
 
-from fairline.catalogue.models import Job, Upload
+from fairline.catalogue.models import Comparison, Job, Upload
 
 HEARTBEAT_SECONDS = 5
 SILENCE_MEANS_DEATH = timedelta(seconds=60)
 MOST_ATTEMPTS = 4
 
 _UNFINISHED = (Job.State.QUEUED, Job.State.RUNNING)
-# Someone is waiting for an upload. Nobody is for the checks that follow it.
-_PRIORITIES = {Job.Kind.UPLOAD: 1}
+# Someone is waiting for these. Nobody is for the checks that follow a release.
+_PRIORITIES = {Job.Kind.UPLOAD: 2, Job.Kind.COMPARISON: 1}
 
 
 def enqueue(kind: Job.Kind, subject: int, lane: str = "") -> None:
@@ -65,8 +65,12 @@ def retry_or_fail(job: Job, cause: str) -> None:
     if job.attempts < MOST_ATTEMPTS:
         pause = timedelta(seconds=(job.attempts - 1) ** 2)
         _unchanged(job).update(state=Job.State.QUEUED, not_before=timezone.now() + pause)
-    elif _unchanged(job).update(state=Job.State.FAILED) and job.kind == Job.Kind.UPLOAD:
-        fail_upload(job.subject, f"Processing was tried {job.attempts} times, and {cause}.")
+    elif _unchanged(job).update(state=Job.State.FAILED):
+        error = f"Processing was tried {job.attempts} times, and {cause}."
+        if job.kind == Job.Kind.UPLOAD:
+            fail_upload(job.subject, error)
+        elif job.kind == Job.Kind.COMPARISON:
+            Comparison.objects.filter(pk=job.subject).update(error=error)
 
 
 def fail_upload(upload_id: int, error: str) -> None:

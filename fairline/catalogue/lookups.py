@@ -7,7 +7,7 @@ from django.http import Http404
 from django.shortcuts import get_object_or_404
 
 from fairline.catalogue.access import Access, Visitor, datasets_for, find_dataset
-from fairline.catalogue.models import Comparison, Dataset, Reading, StoredTable, Upload, Version, VersionFile
+from fairline.catalogue.models import Comparison, Dataset, Link, Reading, StoredTable, Upload, Version, VersionFile
 
 _SEARCHED_WORDS = 20
 
@@ -56,4 +56,12 @@ def find_upload(user: Visitor, slug: str, uuid: UUID) -> Upload:
 
 def visible_comparison(version: Version) -> Comparison | None:
     """A comparison is computed from data, so it is for those who may read the data."""
-    return getattr(version, "comparison", None) if version.dataset.access >= Access.DATA else None
+    return version.comparison if version.dataset.access >= Access.DATA else None
+
+
+def links_for(user: Visitor) -> QuerySet[Link]:
+    """A link tells of the data at both ends. A mere suggestion is for those who can decide on it."""
+    readable = datasets_for(user, Access.DATA).values("pk")
+    settled = ~Q(state=Link.State.SUGGESTED) | Q(child__dataset__in=datasets_for(user, Access.MAINTAIN).values("pk"))
+    links = Link.objects.filter(settled, child__dataset__in=readable, parent__dataset__in=readable)
+    return links.select_related("child__dataset", "parent__dataset")

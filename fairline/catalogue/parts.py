@@ -1,6 +1,6 @@
 """Tables as Parquet parts in the store."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import TemporaryUploadedFile
@@ -22,8 +22,11 @@ def save_parts(table: "Table", prefix: str) -> list[str]:
         return [default_storage.save(f"{prefix}/0.parquet", part)]
 
 
-def open_table(stored: StoredTable) -> "Table":
+def open_parts(keys: list[str], **details: Any) -> "Table":
     from fairline.tables.table import Table
 
-    paths = [local_path(key) for key in stored.parts]
-    return Table.from_parts(paths, name=stored.name, read_as=ReadOptions.parse(stored.read_as))
+    return Table.from_parts([local_path(key) for key in keys], **details)
+
+
+def open_table(stored: StoredTable) -> "Table":
+    return open_parts(stored.parts, name=stored.name, read_as=ReadOptions.parse(stored.read_as))

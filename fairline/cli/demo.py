@@ -25,7 +25,7 @@ def load_demo(user: User) -> None:
     if Organisation.objects.filter(name=ORGANISATION, personal_to=None).exists():
         return
     organisation = add_organisation(user, ORGANISATION)
-    for metadata, files in (_sign_ups(), _scratch(), _diabetes(), _wine(), _air_quality()):
+    for metadata, files in (_sign_ups(), _scratch(), _diabetes(), _air_quality(), _wine(), _polluted_hours()):
         dataset = create_dataset(user, organisation=organisation, **metadata)
         for name, frame in files:
             submit_upload(user, dataset.slug, [ContentFile(_encoded(name, frame), name)], confirm=True)
@@ -83,6 +83,15 @@ def _air_quality() -> tuple[dict[str, object], Files]:
         *files,
         ("march.csv", march),
     ]
+
+
+def _polluted_hours() -> tuple[dict[str, object], Files]:
+    hourly = _readings(datetime(2024, 1, 1), 31)
+    rush = hourly.filter(pl.col("no2") > 35).select(
+        "time", "no2", "pm10", "ozone", ratio=(pl.col("no2") / pl.col("pm10")).round(3)
+    )
+    description = "The generated hours with the most nitrogen dioxide. Nobody told the catalogue where they came from."
+    return _about("Polluted hours", description, "air generated"), [("polluted.csv", rush)]
 
 
 def _bundled(name: str) -> pl.DataFrame:

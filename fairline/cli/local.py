@@ -15,6 +15,7 @@ from fairline.errors import InputError
 from fairline.plain import Json
 from fairline.quality.schema import propose_schema
 from fairline.tables.options import ReadOptions
+from fairline.versioning.labels import severity
 
 __all__ = ["COMMANDS", "printable"]
 
@@ -84,11 +85,39 @@ def convert(file: str, out: str, as_json: bool, **options: Any) -> None:
 @click.argument("old")
 @click.argument("new")
 @json_option
+@click.option("--changes", metavar="OUT", help="Write the added, removed and changed rows as a table.")
+@click.option("--fail-on", type=click.Choice(["major", "minor", "patch"]), help="Exit 1 at this bump or a larger one.")
 @table_option
 @reading_options
-def compare(old: str, new: str, as_json: bool, **options: Any) -> None:
-    """Say what changed between two tables, and how much it matters."""
-    _show(fairline.compare(old, new, **options), as_json, reports.comparison)
+def compare(old: str, new: str, as_json: bool, fail_on: str | None, **options: Any) -> int:
+    """Say what changed between two tables or fingerprints, and how much it matters."""
+    result = fairline.compare(old, new, **options)
+    _show(result, as_json, reports.comparison)
+    return int(fail_on is not None and severity(result["bump"]) >= severity(fail_on))
+
+
+@click.command()
+@click.argument("file")
+@click.option("-o", "--out", type=Path, help="Write it to this file instead of printing it.")
+@click.option("--json", is_flag=True, expose_value=False, help="It is JSON in any case.")
+@table_option
+@reading_options
+def fingerprint(file: str, out: Path | None, **options: Any) -> None:
+    """Write a table's fitted parameters, to be compared without its rows."""
+    text = json.dumps(fairline.fingerprint(file, **options))
+    if out:
+        _save(out, text + "\n")
+    else:
+        click.echo(text)
+
+
+@click.command()
+@click.argument("folder")
+@json_option
+@reading_options
+def lineage(folder: str, as_json: bool, **options: Any) -> None:
+    """Find which of a folder's tables came from which."""
+    _show(fairline.lineage(folder, **options), as_json, reports.lineage)
 
 
 @click.command()
@@ -100,4 +129,4 @@ def scan(path: str, as_json: bool, **options: Any) -> None:
     _show(fairline.scan(path, **options), as_json, reports.scan)
 
 
-COMMANDS = [profile, convert, compare, scan]
+COMMANDS = [profile, convert, compare, fingerprint, lineage, scan]

@@ -65,15 +65,32 @@ def conversion(result: Json) -> list[str]:
 
 
 def comparison(result: Json) -> list[str]:
-    lines = [f"{result['relation']} ({result['bump']})", result["summary"]]
-    rows, cells = result["rows"], result["cells"]
-    matched_by = f"key {', '.join(result['key'])}" if result["key"] else rows["matched_by"]
-    counts = [
-        f"Rows: {rows['added']:,} added, {rows['removed']:,} removed, {rows['changed']:,} changed",
-        f"Matched by: {matched_by}",
-        f"Cells: {cells['changed']:,} changed, of which {cells['rounded']:,} only by rounding",
+    formulas = [
+        f"{found['column']} = {found['sql'][:300]}  ({percent(found['match'])} of rows)"
+        for found in result["explanations"]
     ]
-    return lines + _section("Differences", counts) + _section("Similarity", _similarity(result["similarity"]))
+    return [
+        f"{result['relation']} ({result['bump']})",
+        result["summary"],
+        *_section("Differences", [] if result["estimated"] else _counts(result)),
+        *_section("Formulas", formulas + [f"{name}: unexplained" for name in result["unexplained"]]),
+        *_section("Similarity", _similarity(result["similarity"])),
+    ]
+
+
+def _counts(result: Json) -> list[str]:
+    rows, cells = result["rows"], result["cells"]
+    return [
+        f"Rows: {rows['added']:,} added, {rows['removed']:,} removed, {rows['changed']:,} changed",
+        f"Cells: {cells['changed']:,} changed, of which {cells['rounded']:,} only by rounding",
+        f"Matched by {'the key ' + ', '.join(result['key']) if result['key'] else rows['matched_by']}",
+    ]
+
+
+def lineage(result: Json) -> list[str]:
+    edges = [f"{edge['parent']} → {edge['child']}: {edge['relation']}. {edge['summary']}" for edge in result["edges"]]
+    skipped = [f"{name}: {cause}" for name, cause in result["skipped"].items()]
+    return (edges or [f"No links among {counted(len(result['tables']), 'table')}."]) + _section("Skipped", skipped)
 
 
 def _similarity(similarity: Json) -> list[str]:
@@ -82,6 +99,8 @@ def _similarity(similarity: Json) -> list[str]:
         if found := similarity[name]:
             components = ", ".join("–" if value is None else f"{value:.3f}" for value in found["components"])
             lines.append(f"{label}: {found['overall']:.3f} (components {components})")
+    if pca := similarity["pca"]:
+        lines.insert(1, f"Sampling noise alone keeps the PCA value above {pca['noise_floor']:.3f}")
     moved = [
         f"{found['column']} ({percent(found['distance'])})" for found in similarity["drift"] if found["substantial"]
     ]

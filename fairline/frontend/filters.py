@@ -15,6 +15,8 @@ register.filter(phrases.counted)
 register.filter(phrases.moment)
 register.filter(licence_url)
 register.filter(charts.histogram)
+register.filter(charts.overlay)
+register.filter(charts.gauge)
 
 
 @register.filter
@@ -25,3 +27,8 @@ def meaning(label: str) -> str:
 @register.simple_tag
 def catalogue_title() -> str:
     return str(settings.CATALOGUE_TITLE)
+
+
+@register.filter
+def cell(value: object) -> str:
+    return "–" if value is None else str(value)[:500]

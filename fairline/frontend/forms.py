@@ -1,4 +1,5 @@
 import json
+from collections.abc import Iterable
 from dataclasses import fields
 from typing import Any
 
@@ -7,6 +8,7 @@ from django import forms
 from fairline.catalogue.access import organisations_maintained_by
 from fairline.catalogue.licences import SUGGESTED
 from fairline.catalogue.models import Dataset, Organisation, User
+from fairline.catalogue.services.lineage import LINK_RELATIONS, VERSION_RELATIONS
 from fairline.tables.options import DATE_ORDERS, DECIMAL_MARKS, ReadOptions
 
 
@@ -90,11 +92,12 @@ class RulesForm(forms.Form):
         help_text='A Frictionless Table Schema. For rules across columns, add "conditions": ["low <= high"].',
     )
     hold_on_broken_rules = forms.BooleanField(required=False, label="Hold an upload that breaks a rule")
+    hold_major_changes = forms.BooleanField(required=False, label="Hold a major change for review")
     missing = ListField(";", label="Values that mean 'missing'", help_text="Such as -200. Separated by semicolons.")
 
     @staticmethod
     def initial_of(dataset: Dataset) -> dict[str, Any]:
-        found = {"rules": dataset.rules, "hold_on_broken_rules": dataset.hold_on_broken_rules}
+        found = {name: getattr(dataset, name) for name in ("rules", "hold_on_broken_rules", "hold_major_changes")}
         return found | {"missing": dataset.reading_options.get("missing", [])}
 
 
@@ -138,3 +141,20 @@ class OptionsForm(forms.Form):
 class DecisionForm(forms.Form):
     reason = forms.CharField(required=False, widget=forms.Textarea(attrs={"rows": 2}), label="Why may it go out?")
     confirm = forms.BooleanField(required=False, label="Release it over the later version")
+
+
+class RelationField(forms.ChoiceField):
+    def __init__(self, relations: Iterable[str], **details: Any) -> None:
+        super().__init__(choices=[(relation, relation) for relation in relations], **details)
+
+
+class OverruleForm(forms.Form):
+    relation = RelationField(VERSION_RELATIONS)
+    reason = forms.CharField(max_length=2000)
+
+
+class LinkForm(forms.Form):
+    version = forms.CharField(label="This dataset's version", initial="latest")
+    parent = forms.SlugField(label="Came from the dataset", help_text="Its slug, the last part of its address.")
+    parent_version = forms.CharField(label="In its version", initial="latest")
+    relation = RelationField(LINK_RELATIONS, initial="derivation")

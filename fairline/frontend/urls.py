@@ -1,7 +1,7 @@
 from django.contrib.auth import views as auth
 from django.urls import path, re_path, reverse_lazy
 
-from fairline.frontend.views import datasets, harvest, tables, uploads, versions
+from fairline.frontend.views import comparisons, datasets, harvest, lineage, tables, uploads, versions
 
 _DATASET = "datasets/<slug:slug>"
 _VERSION = _DATASET + "/versions/<str:number>"
@@ -20,7 +20,10 @@ urlpatterns = [
     path(_DATASET + "/edit", datasets.edit, name="edit-dataset"),
     path(_DATASET + "/versions", versions.history, name="history"),
     path(_VERSION, versions.version, name="version"),
-    path(_VERSION + "/comparison", versions.comparison, name="comparison"),
+    path(_VERSION + "/comparison", comparisons.comparison, name="comparison"),
+    path(_VERSION + "/comparison/rows", comparisons.changed_rows, name="changed-rows"),
+    path(_VERSION + "/relation", lineage.overrule, name="overrule"),
+    path(_DATASET + "/lineage", lineage.lineage, name="lineage"),
     path(_VERSION + "/data", tables.data, name="data"),
     path(_VERSION + "/quality", tables.quality, name="quality"),
     path(_DATASET + "/rules", datasets.rules, name="rules"),

@@ -6,7 +6,7 @@ from django.conf import settings
 from django.core.paginator import Page, Paginator
 from pyoxigraph import NamedNode, Triple
 
-from fairline.catalogue.access import ANYONE, datasets_for
+from fairline.catalogue.access import ANYONE, Visitor, datasets_for
 from fairline.catalogue.links import link
 from fairline.catalogue.models import Dataset
 from fairline.provenance.dcat import dataset_iri, dataset_triples, load_versions
@@ -54,9 +54,9 @@ def entry_triples(dataset: Dataset) -> Iterator[Triple]:
     yield from dataset_triples(dataset)
 
 
-def document_triples(dataset: Dataset) -> Iterator[Triple]:
+def document_triples(dataset: Dataset, user: Visitor) -> Iterator[Triple]:
     """What the address of a dataset, or of one of its versions, answers with."""
-    load_versions([dataset])
+    load_versions([dataset], user)
     yield from dataset_triples(dataset)
     yield from service_triples()
 

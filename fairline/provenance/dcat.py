@@ -8,11 +8,11 @@ from urllib.parse import quote
 from django.db.models import Prefetch, prefetch_related_objects
 from pyoxigraph import NamedNode, Triple
 
-from fairline.catalogue.access import Access
+from fairline.catalogue.access import ANYONE, Access, Visitor
 from fairline.catalogue.licences import licence_url
 from fairline.catalogue.links import absolute, link
-from fairline.catalogue.lookups import visible_comparison, with_details
-from fairline.catalogue.models import Dataset, StoredTable, Version, VersionFile
+from fairline.catalogue.lookups import links_for, visible_comparison, with_details
+from fairline.catalogue.models import Dataset, Link, StoredTable, Version, VersionFile
 from fairline.provenance.prov import lineage_triples, measurement, version_iri
 from fairline.provenance.rdf import describe, term, typed
 from fairline.provenance.vocabulary import metric_name
@@ -43,11 +43,12 @@ def dataset_iri(dataset: Dataset) -> NamedNode:
     return NamedNode(absolute(dataset.get_absolute_url()))
 
 
-def load_versions(datasets: list[Dataset]) -> None:
+def load_versions(datasets: list[Dataset], user: Visitor = ANYONE) -> None:
     """Fetch what describing these datasets needs, in a fixed number of queries."""
     versions = Prefetch("versions", with_details(Version.objects.all()))
     tables = Prefetch("versions__files__reading__tables", StoredTable.objects.only("reading", "name", "quality"))
-    prefetch_related_objects(datasets, "organisation", versions, tables)
+    links = Prefetch("versions__sources", links_for(user).exclude(state=Link.State.SUGGESTED))
+    prefetch_related_objects(datasets, "organisation", versions, tables, links)
 
 
 def dataset_triples(dataset: Dataset) -> Iterator[Triple]:

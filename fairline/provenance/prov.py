@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from typing import Any
+from urllib.parse import quote
 
 from pyoxigraph import NamedNode, Triple
 
 from fairline.catalogue.links import link
 from fairline.catalogue.lookups import visible_comparison
-from fairline.catalogue.models import Comparison, Version
+from fairline.catalogue.models import Comparison, Link, Version
 from fairline.provenance.rdf import describe, term
 from fairline.versioning.labels import Relation
 
@@ -45,6 +46,34 @@ def lineage_triples(version: Version) -> Iterator[Triple]:
     if previous:
         yield from describe(subject, "", dict.fromkeys(["dct:replaces", *_LINKS[version.relation]], previous))
         yield from _comparison_triples(version, previous, release)
+    for source in version.sources.all():
+        yield from _link_triples(subject, source)
+
+
+def _link_triples(subject: NamedNode, source: Link) -> Iterator[Triple]:
+    """Another dataset's version is a source, but never a previous version."""
+    parent, derivation = version_iri(source.parent), NamedNode(f"{subject.value}#source-{source.pk}")
+    names = ["prov:wasDerivedFrom", *(name for name in _LINKS.get(source.relation, []) if name.startswith("prov:"))]
+    yield from describe(subject, "", dict.fromkeys(names, parent) | {"prov:qualifiedDerivation": derivation})
+    inferred = source.state == Link.State.INFERRED
+    yield from describe(derivation, "prov:Derivation", {"prov:entity": parent, "fl:inferred": inferred})
+
+
+def _column_triples(subject: NamedNode, previous: NamedNode, comparison: Comparison) -> Iterator[Triple]:
+    for table in comparison.tables:
+        for found in table["explanations"]:
+            column = _column_iri(subject, table["file"], table["table"], found["column"])
+            inputs = {_column_iri(previous, table["old_file"] or "", table["old_table"], n): n for n in found["inputs"]}
+            properties = {"fl:formula": found["sql"], "fl:match": found["match"], "prov:wasDerivedFrom": list(inputs)}
+            yield from describe(
+                column, "prov:Entity", {"rdfs:label": found["column"], "dct:isPartOf": subject} | properties
+            )
+            for source, name in inputs.items():
+                yield from describe(source, "prov:Entity", {"rdfs:label": name, "dct:isPartOf": previous})
+
+
+def _column_iri(version: NamedNode, *path: str) -> NamedNode:
+    return NamedNode(f"{version.value}#column/{'/'.join(quote(part, safe='') for part in path if part)}")
 
 
 def _comparison_triples(version: Version, previous: NamedNode, release: NamedNode) -> Iterator[Triple]:
@@ -59,6 +88,13 @@ def _comparison_triples(version: Version, previous: NamedNode, release: NamedNod
     yield from describe(subject, "fl:Comparison prov:Entity", properties)
     if comparison := visible_comparison(version):
         yield from _similarity_triples(subject, comparison)
+        yield from _column_triples(version_iri(version), previous, comparison)
+        if version.overruled_because:
+            overruled = {
+                "fl:measuredRelation": term(f"fl:{comparison.relation}"),
+                "rdfs:comment": version.overruled_because,
+            }
+            yield from describe(subject, "", overruled)
 
 
 def _similarity_triples(subject: NamedNode, comparison: Comparison) -> Iterator[Triple]:

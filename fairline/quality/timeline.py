@@ -40,9 +40,13 @@ class Timeline:
         return max(self.spans, key=lambda span: span.stop - span.start)
 
 
+def time_axis(table: Table) -> tuple[list[str], pl.Series] | None:
+    """The columns that give each row's time, and those times."""
+    return next(((names, moments) for names, moments in _axes(table) if _is_usable(moments)), None)
+
+
 def find_timeline(table: Table) -> Timeline | None:
-    found = next(((names, moments) for names, moments in _axes(table) if _is_usable(moments)), None)
-    if found is None:
+    if (found := time_axis(table)) is None:
         return None
     names, moments = found
     rows = np.flatnonzero(moments.is_not_null().to_numpy()) if moments.null_count() else np.arange(table.rows)

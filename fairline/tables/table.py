@@ -133,8 +133,9 @@ class Table:
             return self.select(names)[rows] if names else pl.DataFrame()
         order = np.argsort(rows, kind="stable")
         wanted, lazy = rows[order], self.data.select(list(names))
-        pieces, start = [lazy.clear().collect()], 0
-        for batch in lazy.collect_batches():  # a batch at a time, so that no whole column is ever held
+        pieces = [lazy.clear().collect()]
+        start, end = (int(wanted[0]), int(wanted[-1]) + 1) if len(wanted) else (0, 0)
+        for batch in lazy.slice(start, end - start).collect_batches():  # so that no whole column is ever held
             first, last = np.searchsorted(wanted, [start, start + batch.height])
             pieces.append(batch[wanted[first:last] - start])
             start += batch.height

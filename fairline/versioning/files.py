@@ -4,14 +4,17 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
+import polars as pl
+
 from fairline.phrases import counted, listed, percent, quoted
 from fairline.plain import Json, plain
 from fairline.tables.table import Table
 from fairline.versioning.compare import compare_tables
+from fairline.versioning.diff.changes import change_index
 from fairline.versioning.labels import Bump, Relation, severity
 from fairline.versioning.similarity.fingerprint import Fingerprint
+from fairline.versioning.summary import LARGE_LOSS
 
-LARGE_LOSS = 0.2
 _CANDIDATES = 4
 _SUMMARISED_FILES = 8
 
@@ -24,6 +27,7 @@ class TableRef:
     columns: list[str]
     load: Callable[[], Table]
     fingerprint: Callable[[], Fingerprint | None] = lambda: None
+    handle: int = 0  # for the caller to recognise it by
 
 
 @dataclass(eq=False)
@@ -42,6 +46,8 @@ class FileChange:
     summary: str
     tables: list[Json] = field(default_factory=list)
     unrelated: bool = field(default=False, repr=False)
+    # For each of `tables`: the two that were compared, and which rows differ, unless one had to be reshaped.
+    indexes: list[tuple[TableRef, TableRef, pl.DataFrame | None]] = field(default_factory=list, repr=False)
 
     @property
     def severity(self) -> tuple[int, int]:
@@ -81,9 +87,7 @@ def compare_files(
     files = {file.name: file for file in old if file.name not in remove}
     names = {file.name for file in sent}
     spare = {name: file for name, file in files.items() if name not in names}
-    changes = [
-        FileChange(n, None, Relation.REVISION, Bump.MAJOR, f"Removed file {n}.") for n in remove if n not in names
-    ]
+    changes = [_removal(name) for name in remove if name not in names]
     for file in sent:
         namesake = next((earlier for earlier in old if earlier.name == file.name), None)
         change = _with_namesake(namesake, file, old) if namesake else _by_content(file, spare, old, append=append)
@@ -97,6 +101,18 @@ def compare_files(
             files[namesake.name] = namesake
         changes.append(change)
     return VersionChange(files, sorted(changes, key=lambda change: change.severity, reverse=True))
+
+
+def compare_versions(old: Sequence[FileRef], new: Sequence[FileRef]) -> VersionChange:
+    """Two complete sets of files. Whatever the new one lacks was removed."""
+    found = compare_files(old, new, [], append=False)
+    present = {file.sha256 for file in new}
+    changes = found.changes + [_removal(name) for name, file in found.files.items() if file.sha256 not in present]
+    return VersionChange({file.name: file for file in new}, sorted(changes, key=lambda c: c.severity, reverse=True))
+
+
+def _removal(name: str) -> FileChange:
+    return FileChange(name, None, Relation.REVISION, Bump.MAJOR, f"Removed file {name}.")
 
 
 def _with_namesake(namesake: FileRef, file: FileRef, old: Sequence[FileRef]) -> FileChange:
@@ -142,15 +158,17 @@ def _compare(old: FileRef, new: FileRef) -> FileChange:
     if not old.tables and not new.tables:
         return FileChange(new.name, old.name, Relation.REVISION, Bump.PATCH, f"Edited {new.name}.")
     pairs, removed, added = _pair_tables(old.tables, new.tables)
-    tables = [_compare_tables(before, after) for before, after in pairs]
-    tables.sort(key=lambda table: severity(table["bump"], table["relation"]), reverse=True)
+    compared = [(*_compare_tables(before, after), before, after) for before, after in pairs]
+    compared.sort(key=lambda found: severity(found[0]["bump"], found[0]["relation"]), reverse=True)
+    tables = [found[0] for found in compared]
     labels = [(Bump(table["bump"]), Relation(table["relation"])) for table in tables]
     labels += [(Bump.MAJOR, Relation.REVISION if pairs else Relation.UNRELATED)] * bool(removed)
     labels += [(Bump.MINOR, Relation.REVISION)] * bool(added)
     bump, relation = max(labels, key=lambda label: severity(*label))
     if relation == Relation.ALTERNATE and old.sha256 == new.sha256:
         return unchanged
-    return FileChange(new.name, old.name, relation, bump, _summary(tables, removed, added), tables)
+    indexes = [(before, after, index) for _, index, before, after in compared]
+    return FileChange(new.name, old.name, relation, bump, _summary(tables, removed, added), tables, indexes=indexes)
 
 
 def _pair_tables(
@@ -172,9 +190,10 @@ def _pair_tables(
     return pairs, old, new
 
 
-def _compare_tables(old: TableRef, new: TableRef) -> Json:
-    found: Json = plain(compare_tables(old.load(), new.load(), old.fingerprint()))
-    return {"table": new.name, "old_table": old.name} | found
+def _compare_tables(old: TableRef, new: TableRef) -> tuple[Json, pl.DataFrame | None]:
+    found = compare_tables(old.load(), new.load(), old.fingerprint())
+    index = change_index(found.diff) if found.diff and not found.reshaped else None
+    return {"table": new.name, "old_table": old.name} | plain(found), index
 
 
 def _summary(tables: list[Json], removed: list[TableRef], added: list[TableRef]) -> str:

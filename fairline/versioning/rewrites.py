@@ -1,5 +1,6 @@
 """What happened to a column in which most cells changed."""
 
+from collections.abc import Mapping
 from enum import StrEnum
 
 import numpy as np
@@ -8,6 +9,7 @@ import polars as pl
 from fairline.tables.table import Floats, as_floats
 from fairline.versioning.diff.shapes import rank_correlation, same_values
 from fairline.versioning.diff.table import Diff
+from fairline.versioning.explain.columns import Explanation
 
 SAMPLE_ROWS = 5_000
 
@@ -22,9 +24,10 @@ class Rewrite(StrEnum):
     REPLACED = "replaced"
 
 
-def classify_rewrites(diff: Diff, explained: set[str]) -> dict[str, Rewrite]:
-    """`explained` names the columns that a formula gives from their own old values."""
-    return {name: _classify(diff, name, name in explained) for name, column in diff.columns.items() if column.rewritten}
+def classify_rewrites(diff: Diff, explanations: Mapping[str, Explanation]) -> dict[str, Rewrite]:
+    return {
+        name: _classify(diff, name, name in explanations) for name, column in diff.columns.items() if column.rewritten
+    }
 
 
 def _classify(diff: Diff, name: str, explained: bool) -> Rewrite:

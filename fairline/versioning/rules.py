@@ -14,14 +14,17 @@ from fairline.versioning.diff.shapes import (
 )
 from fairline.versioning.diff.table import Diff
 from fairline.versioning.diff.values import changed_kind
+from fairline.versioning.explain.columns import Explanation
+from fairline.versioning.explain.reshaping import Reshaping
 from fairline.versioning.labels import Bump, Relation
 from fairline.versioning.rewrites import SAMPLE_ROWS, Rewrite
 from fairline.versioning.similarity.fingerprint import Fingerprint, Sample
 from fairline.versioning.similarity.measure import Similarity, measure_similarity
 
 _ALMOST_NO_ROWS = 0.1
-_SAME_COLUMNS = 0.6
+SAME_COLUMNS = 0.6
 _MINOR_CELLS = 0.01
+_ROW_WISE_KINDS = ("share of the row", "sum", "product", "combination")
 
 
 @dataclass
@@ -32,35 +35,38 @@ class Verdict:
 
 
 def similarity_of(diff: Diff, stored: Fingerprint | None = None, *, aligned_only: bool = False) -> Similarity:
-    names = numeric_names(diff.pairing)
-    old_names = [diff.pairing.old_names[name] for name in names]
+    new_names = {diff.pairing.old_names[name]: name for name in numeric_names(diff.pairing)}
+    names = {name: new_names[name] for name in diff.old.names if name in new_names}  # in its stored model's order
     old, new = diff.old, diff.new
     if aligned_only:
         rows = diff.rows.sample(SAMPLE_ROWS)
-        old, new = Table(old.take(rows.old, old_names)), Table(new.take(rows.new, names))
-    before = Sample.of(old, [name for name in old.names if name in set(old_names)])
-    before.columns = [diff.renamed_columns.get(name, name) for name in before.columns]
-    return measure_similarity(
-        before,
-        Sample.of(new, [diff.renamed_columns.get(n, n) for n in old.names if n in set(old_names)]),
-        stored,
-    )
+        old, new = Table(old.take(rows.old, list(names))), Table(new.take(rows.new, list(names.values())))
+    before = Sample.of(old, list(names))
+    before.columns = [names[name] for name in before.columns]
+    return measure_similarity(before, Sample.of(new, list(names.values())), None if diff.renamed_columns else stored)
 
 
 @dataclass
 class Evidence:
     diff: Diff
-    similarity: Similarity
+    stored: Fingerprint | None
     rewrites: dict[str, Rewrite]
-    explained: set[str]  # new and rewritten columns that a formula gives from the old table
+    explanations: dict[str, Explanation]
+    reshaping: Reshaping | None
+
+    @cached_property
+    def similarity(self) -> Similarity:
+        return similarity_of(self.diff, self.stored)
 
     def verdict(self) -> Verdict:
+        if self.reshaping:
+            return Verdict(Relation.DERIVATION, self.reshaping.words)
         if self.diff.rows_in_common < 0.5 and self._scrambled():
             return Verdict(Relation.DERIVATION, "each column keeps its values, but not in the same rows")
         if self.diff.rows_in_common < _ALMOST_NO_ROWS or not self.diff.columns:
             return self._without_common_rows()
         if self._shares_only_the_key():
-            if self.explained:
+            if any(found.inputs for found in self.explanations.values() if set(found.inputs) - set(self.diff.rows.key)):
                 return Verdict(Relation.DERIVATION, "its columns are computed from the old ones")
             return Verdict(Relation.UNRELATED, "only the key is shared")
         return self._of_rewrites() or Verdict(Relation.REVISION if self._differs() else Relation.ALTERNATE)
@@ -107,7 +113,7 @@ class Evidence:
         alike = [
             name for name in diff.columns if not changed_kind(diff.old[diff.pairing.old_names[name]], diff.new[name])
         ]
-        if len(alike) < _SAME_COLUMNS * max(len(diff.old.names), len(diff.new.names)):
+        if len(alike) < SAME_COLUMNS * max(len(diff.old.names), len(diff.new.names)):
             return Verdict(Relation.UNRELATED, "it shares neither its rows nor its columns")
         measured = set() if diff.rows.key else set(measurements(diff.pairing))
         moved = [found for found in self.similarity.drift if found.column in measured and found.distance > 0.95]
@@ -121,7 +127,10 @@ class Evidence:
     def _of_rewrites(self) -> Verdict | None:
         numeric = [name for name in numeric_names(self.diff.pairing) if name not in self.diff.rows.key]
         open_questions = [name for name in numeric if name in self.rewrites and self.rewrites[name] != Rewrite.ROUNDED]
-        if not self._each_from_itself(open_questions) and self._row_wise(open_questions):
+        shares = [name for name, found in self.explanations.items() if found.kind == "share of the row"]
+        if len(set(shares) & set(open_questions)) > 1 or (
+            not self._each_from_itself(open_questions) and self._row_wise(open_questions)
+        ):
             return Verdict(Relation.DERIVATION, "each row was rescaled on its own, as in row percentages")
         if self._mostly(Rewrite.SHUFFLED, among=numeric or self._values):
             return Verdict(Relation.DERIVATION, "each column keeps its values, but not in the same rows")
@@ -135,7 +144,9 @@ class Evidence:
         return None
 
     def _each_from_itself(self, names: list[str]) -> bool:
-        return all(name in self.explained and self.rewrites[name] == Rewrite.RE_EXPRESSED for name in names)
+        """A factor for each group scales whole rows too, but it is a change of base."""
+        found = [self.explanations.get(name) for name in names]
+        return all(one and one.kind not in _ROW_WISE_KINDS for one in found)
 
     def _row_wise(self, names: list[str]) -> bool:
         return is_row_wise(*aligned_matrices(self.diff.pairing, names[:64], self.diff.rows.sample(SAMPLE_ROWS)))

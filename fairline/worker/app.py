@@ -37,7 +37,7 @@ def warm_up(**_: Any) -> None:
     import fairline
 
     frame = pl.DataFrame({"a": [i % 7 for i in range(20)], "b": [i % 3 for i in range(20)], "c": "a@example.org"})
-    fairline.compare(frame, frame.head(15))
+    fairline.compare(frame, frame.head(15).with_columns(d=pl.col("a") * 2))
     fairline.scan(frame)
 
 

@@ -6,6 +6,7 @@ from fairline.catalogue.models import Reading, Upload
 from fairline.phrases import quoted
 from fairline.plain import Json
 from fairline.versioning.files import VersionChange
+from fairline.versioning.labels import Bump
 
 
 def content_holds(files: dict[str, Reading]) -> list[Json]:
@@ -39,6 +40,11 @@ def mistake_holds(version: VersionChange) -> list[Json]:
             holds.append(_hold(Upload.Hold.UNRELATED, f"{quoted(change.name)} is unrelated to the latest version."))
         holds += [_hold(Upload.Hold.ROWS_LOST, loss) for loss in change.losses]
     return holds
+
+
+def major_holds(version: VersionChange) -> list[Json]:
+    major = version.changes[0].bump == Bump.MAJOR
+    return [_hold(Upload.Hold.MAJOR, "This is a major change, and the dataset has those reviewed.")] * major
 
 
 def _hold(kind: Upload.Hold, message: str) -> Json:

@@ -37,6 +37,7 @@ class Scene:
             "number": "1.1.0",
             "uuid": self.held["url"].split("/")[-2],
             "username": "outsider",
+            "pk": "1",
         }
         for route in routes():
             name = f"{HELD}.csv" if "<uuid" in route else "data.csv"

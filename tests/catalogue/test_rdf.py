@@ -98,5 +98,5 @@ def test_every_term_is_defined_in_its_vocabulary(client, slug):
 
 
 def test_the_feed_takes_the_same_queries_however_much_it_holds(client, slug, django_assert_max_num_queries):
-    with django_assert_max_num_queries(7):
+    with django_assert_max_num_queries(8):
         client.get("/catalog.ttl")

@@ -42,7 +42,13 @@ def test_one_blank_after_thousands_of_numbers_is_one_missing_value(column, blank
 
 @pytest.mark.parametrize(
     ("late", "kind", "value"),
-    [("1.7", "number", 1.7), ("007", "text", "007"), ("many", "text", "many"), ("1,200.5", "number", 1200.5)],
+    [
+        ("1.7", "number", 1.7),
+        ("007", "text", "007"),
+        ("many", "text", "many"),
+        ("1,200", "text", "1,200"),
+        ("1,200.5", "number", 1200.5),
+    ],
 )
 def test_a_late_value_decides_the_type_of_the_whole_column(column, late, kind, value):
     found, values, _ = column(*NUMBERS, late)

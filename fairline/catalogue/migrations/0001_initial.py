@@ -21,7 +21,7 @@ class Migration(migrations.Migration):
             name='Change',
             fields=[
                 ('number', models.BigIntegerField(primary_key=True, serialize=False)),
-                ('kind', models.CharField(choices=[('created', 'Created'), ('edited', 'Edited'), ('released', 'Released')], max_length=20)),
+                ('kind', models.CharField(choices=[('created', 'Created'), ('edited', 'Edited'), ('released', 'Released'), ('linked', 'Linked')], max_length=20)),
                 ('dataset', models.UUIDField(db_index=True)),
                 ('version', models.CharField(blank=True, max_length=40)),
                 ('at', models.DateTimeField(auto_now_add=True)),
@@ -32,6 +32,17 @@ class Migration(migrations.Migration):
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('last', models.BigIntegerField(default=0)),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Comparison',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('relation', models.CharField(blank=True, choices=[('identical', 'identical'), ('alternate', 'alternate'), ('revision', 'revision'), ('continuation', 'continuation'), ('derivation', 'derivation'), ('unrelated', 'unrelated')], help_text='Blank until it is done.', max_length=12)),
+                ('bump', models.CharField(blank=True, choices=[('none', 'none'), ('patch', 'patch'), ('minor', 'minor'), ('major', 'major')], max_length=5)),
+                ('summary', models.TextField(blank=True)),
+                ('files', models.JSONField(default=list, help_text="Each file's change, the one that decided the labels first.")),
+                ('error', models.TextField(blank=True)),
             ],
         ),
         migrations.CreateModel(
@@ -50,6 +61,7 @@ class Migration(migrations.Migration):
                 ('reading_options', models.JSONField(blank=True, default=dict)),
                 ('rules', models.JSONField(blank=True, default=dict, help_text='A Frictionless Table Schema.')),
                 ('hold_on_broken_rules', models.BooleanField(default=False)),
+                ('hold_major_changes', models.BooleanField(default=False)),
                 ('created', models.DateTimeField(auto_now_add=True)),
                 ('modified', models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
             ],
@@ -102,7 +114,7 @@ class Migration(migrations.Migration):
             name='Job',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('kind', models.CharField(choices=[('upload', 'Upload'), ('checks', 'Checks')], max_length=20)),
+                ('kind', models.CharField(choices=[('upload', 'Upload'), ('checks', 'Checks'), ('lineage', 'Lineage'), ('comparison', 'Comparison')], max_length=20)),
                 ('subject', models.BigIntegerField(help_text='The primary key of what the job works on.')),
                 ('lane', models.CharField(help_text='Jobs of one lane run one at a time, in order.', max_length=50)),
                 ('priority', models.SmallIntegerField(default=0)),
@@ -167,6 +179,14 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name='SketchToken',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('value', models.BigIntegerField(db_index=True)),
+                ('table', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='tokens', to='catalogue.storedtable')),
+            ],
+        ),
+        migrations.CreateModel(
             name='Marks',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -176,6 +196,17 @@ class Migration(migrations.Migration):
                 ('rows', models.JSONField(help_text='The most marked rows, counted from 0.')),
                 ('scores', models.JSONField()),
                 ('table', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='marks', to='catalogue.storedtable')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='ChangeIndex',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('position', models.PositiveIntegerField(help_text="The pair's place in the comparison's tables.")),
+                ('parts', models.JSONField()),
+                ('comparison', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='indexes', to='catalogue.comparison')),
+                ('new', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='catalogue.storedtable')),
+                ('old', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='catalogue.storedtable')),
             ],
         ),
         migrations.CreateModel(
@@ -210,6 +241,11 @@ class Migration(migrations.Migration):
                 'ordering': ['-pk'],
             },
         ),
+        migrations.AddField(
+            model_name='comparison',
+            name='upload',
+            field=models.OneToOneField(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='comparison', to='catalogue.upload'),
+        ),
         migrations.CreateModel(
             name='UploadFile',
             fields=[
@@ -232,12 +268,15 @@ class Migration(migrations.Migration):
                 ('state', models.CharField(choices=[('released', 'Released'), ('withdrawn', 'Withdrawn'), ('erased', 'Erased')], default='released', max_length=10)),
                 ('relation', models.CharField(blank=True, choices=[('identical', 'identical'), ('alternate', 'alternate'), ('revision', 'revision'), ('continuation', 'continuation'), ('derivation', 'derivation'), ('unrelated', 'unrelated')], max_length=12)),
                 ('bump', models.CharField(blank=True, choices=[('none', 'none'), ('patch', 'patch'), ('minor', 'minor'), ('major', 'major')], max_length=5)),
+                ('overruled_because', models.TextField(blank=True)),
                 ('license', models.CharField(blank=True, max_length=100)),
                 ('creators', models.JSONField(default=list)),
                 ('units', models.JSONField(default=dict)),
                 ('submitted', models.DateTimeField()),
                 ('released', models.DateTimeField(auto_now_add=True)),
+                ('comparison', models.OneToOneField(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='catalogue.comparison')),
                 ('dataset', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='versions', to='catalogue.dataset')),
+                ('overruled_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
                 ('previous', models.ForeignKey(null=True, on_delete=django.db.models.deletion.RESTRICT, related_name='+', to='catalogue.version')),
             ],
             options={
@@ -254,23 +293,36 @@ class Migration(migrations.Migration):
             name='version',
             field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='uploads', to='catalogue.version'),
         ),
+        migrations.CreateModel(
+            name='Link',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('relation', models.CharField(choices=[('identical', 'identical'), ('alternate', 'alternate'), ('revision', 'revision'), ('continuation', 'continuation'), ('derivation', 'derivation'), ('unrelated', 'unrelated')], max_length=12)),
+                ('state', models.CharField(choices=[('inferred', 'Inferred'), ('suggested', 'Suggested'), ('confirmed', 'Confirmed')], max_length=10)),
+                ('part', models.CharField(default='whole', help_text='Or rows or columns, of a union or a join.', max_length=10)),
+                ('coverage', models.FloatField(help_text="The share of the child's cells that were found in the parent.", null=True)),
+                ('decided_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('child', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='sources', to='catalogue.version')),
+                ('parent', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='uses', to='catalogue.version')),
+            ],
+            options={
+                'ordering': ['pk'],
+            },
+        ),
         migrations.AddField(
             model_name='dataset',
             name='latest',
             field=models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='catalogue.version'),
         ),
-        migrations.CreateModel(
-            name='Comparison',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('relation', models.CharField(choices=[('identical', 'identical'), ('alternate', 'alternate'), ('revision', 'revision'), ('continuation', 'continuation'), ('derivation', 'derivation'), ('unrelated', 'unrelated')], max_length=12)),
-                ('bump', models.CharField(choices=[('none', 'none'), ('patch', 'patch'), ('minor', 'minor'), ('major', 'major')], max_length=5)),
-                ('summary', models.TextField()),
-                ('files', models.JSONField(help_text="Each file's change, the one that decided the labels first.")),
-                ('upload', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='comparison', to='catalogue.upload')),
-                ('new', models.OneToOneField(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='comparison', to='catalogue.version')),
-                ('old', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='catalogue.version')),
-            ],
+        migrations.AddField(
+            model_name='comparison',
+            name='new',
+            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='catalogue.version'),
+        ),
+        migrations.AddField(
+            model_name='comparison',
+            name='old',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='catalogue.version'),
         ),
         migrations.CreateModel(
             name='VersionFile',
@@ -305,6 +357,14 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name='version',
             constraint=models.UniqueConstraint(fields=('dataset', 'number'), name='numbers_never_reused'),
+        ),
+        migrations.AddConstraint(
+            model_name='link',
+            constraint=models.UniqueConstraint(fields=('child', 'parent'), name='linked_once'),
+        ),
+        migrations.AddConstraint(
+            model_name='comparison',
+            constraint=models.UniqueConstraint(fields=('old', 'new'), name='compared_once'),
         ),
         migrations.AddConstraint(
             model_name='versionfile',

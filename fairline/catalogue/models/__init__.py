@@ -2,22 +2,26 @@ from fairline.catalogue.models.changes import Change, ChangeCounter
 from fairline.catalogue.models.datasets import Dataset, Grant
 from fairline.catalogue.models.files import File, Marks, Reading, StoredTable
 from fairline.catalogue.models.jobs import Job
+from fairline.catalogue.models.lineage import Link, SketchToken
 from fairline.catalogue.models.people import Membership, Organisation, Token, User
 from fairline.catalogue.models.uploads import Upload, UploadFile
-from fairline.catalogue.models.versions import Comparison, Version, VersionFile
+from fairline.catalogue.models.versions import ChangeIndex, Comparison, Version, VersionFile
 
 __all__ = [
     "Change",
     "ChangeCounter",
+    "ChangeIndex",
     "Comparison",
     "Dataset",
     "File",
     "Grant",
     "Job",
+    "Link",
     "Marks",
     "Membership",
     "Organisation",
     "Reading",
+    "SketchToken",
     "StoredTable",
     "Token",
     "Upload",

@@ -17,6 +17,7 @@ class Change(models.Model):
         CREATED = "created"
         EDITED = "edited"
         RELEASED = "released"
+        LINKED = "linked"
 
     number = models.BigIntegerField(primary_key=True)
     kind = models.CharField(max_length=20, choices=Kind)

@@ -6,6 +6,8 @@ class Job(models.Model):
     class Kind(models.TextChoices):
         UPLOAD = "upload"
         CHECKS = "checks"
+        LINEAGE = "lineage"
+        COMPARISON = "comparison"
 
     class State(models.TextChoices):
         QUEUED = "queued"

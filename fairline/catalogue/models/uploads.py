@@ -30,6 +30,7 @@ class Upload(models.Model):
         UNRELATED = "unrelated"
         ROWS_LOST = "rows_lost"
         BROKEN_RULE = "broken_rule"
+        MAJOR = "major"
 
     # These need a recorded reason to release. The others only look like mistakes, and `confirm` waives them.
     NEEDS_REASON = (Hold.PERSONAL, Hold.UNCHECKED, Hold.BROKEN_RULE)

@@ -2,12 +2,13 @@ from django.db import models
 from django.urls import reverse
 
 from fairline.catalogue.models.datasets import Dataset
-from fairline.catalogue.models.files import NamedFile, Reading
+from fairline.catalogue.models.files import NamedFile, Reading, StoredTable
+from fairline.catalogue.models.people import User
 from fairline.catalogue.models.uploads import Upload
 from fairline.plain import Json
 from fairline.versioning.labels import Bump, Relation
 
-_RELATIONS = [(relation.value, relation.value) for relation in Relation]
+RELATIONS = [(relation.value, relation.value) for relation in Relation]
 _BUMPS = [(bump.value, bump.value) for bump in Bump]
 
 
@@ -23,8 +24,12 @@ class Version(models.Model):
     number = models.CharField(max_length=40)
     state = models.CharField(max_length=10, choices=State, default=State.RELEASED)
     previous = models.ForeignKey("self", models.RESTRICT, null=True, related_name="+")
-    relation = models.CharField(max_length=12, choices=_RELATIONS, blank=True)
+    relation = models.CharField(max_length=12, choices=RELATIONS, blank=True)
     bump = models.CharField(max_length=5, choices=_BUMPS, blank=True)
+    comparison = models.OneToOneField("Comparison", models.SET_NULL, null=True, related_name="+")
+    # Set where a maintainer changed the relation. The comparison keeps the measured one.
+    overruled_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    overruled_because = models.TextField(blank=True)
     license = models.CharField(max_length=100, blank=True)
     creators = models.JSONField(default=list)
     units = models.JSONField(default=dict)
@@ -55,15 +60,19 @@ class VersionFile(NamedFile):
 
 
 class Comparison(models.Model):
-    """How an upload differs from the version before it, as measured."""
+    """How an upload differs from the latest version, or one version from another, as measured."""
 
-    upload = models.OneToOneField(Upload, models.CASCADE, related_name="comparison")
+    upload = models.OneToOneField(Upload, models.CASCADE, null=True, related_name="comparison")
     old = models.ForeignKey(Version, models.CASCADE, related_name="+")
-    new = models.OneToOneField(Version, models.CASCADE, null=True, related_name="comparison")
-    relation = models.CharField(max_length=12, choices=_RELATIONS)
-    bump = models.CharField(max_length=5, choices=_BUMPS)
-    summary = models.TextField()
-    files = models.JSONField(help_text="Each file's change, the one that decided the labels first.")
+    new = models.ForeignKey(Version, models.CASCADE, null=True, related_name="+")
+    relation = models.CharField(max_length=12, choices=RELATIONS, blank=True, help_text="Blank until it is done.")
+    bump = models.CharField(max_length=5, choices=_BUMPS, blank=True)
+    summary = models.TextField(blank=True)
+    files = models.JSONField(default=list, help_text="Each file's change, the one that decided the labels first.")
+    error = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["old", "new"], name="compared_once")]
 
     def __str__(self) -> str:
         return self.summary
@@ -71,4 +80,25 @@ class Comparison(models.Model):
     @property
     def deciding_table(self) -> Json:
         """The comparison of the table with the largest change. Empty if no two tables were compared."""
-        return next((table for file in self.files for table in file["tables"]), {})
+        return next(iter(self.tables), {})
+
+    @property
+    def tables(self) -> list[Json]:
+        return [
+            table | {"file": file["name"], "old_file": file["replaces"]}
+            for file in self.files
+            for table in file["tables"]
+        ]
+
+
+class ChangeIndex(models.Model):
+    """Which rows of one compared pair of tables differ. The cells themselves stay in the tables."""
+
+    comparison = models.ForeignKey(Comparison, models.CASCADE, related_name="indexes")
+    position = models.PositiveIntegerField(help_text="The pair's place in the comparison's tables.")
+    old = models.ForeignKey(StoredTable, models.CASCADE, related_name="+")
+    new = models.ForeignKey(StoredTable, models.CASCADE, related_name="+")
+    parts = models.JSONField()
+
+    def __str__(self) -> str:
+        return f"changes of {self.new}"

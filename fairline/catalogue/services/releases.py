@@ -7,6 +7,7 @@ from django.db import transaction
 from fairline.catalogue import changelog, jobs
 from fairline.catalogue.models import (
     Change,
+    ChangeIndex,
     Comparison,
     Dataset,
     Job,
@@ -28,6 +29,7 @@ class Proposal:
     compared_with: Version | None
     files: dict[str, Reading]
     comparison: Comparison | None = None
+    indexes: list[ChangeIndex] = field(default_factory=list)
     holds: list[Json] = field(default_factory=list)
 
 
@@ -43,6 +45,7 @@ def conclude(upload: Upload, proposal: Proposal) -> bool:
     Comparison.objects.filter(upload=upload).delete()
     if proposal.comparison:
         proposal.comparison.save()
+        ChangeIndex.objects.bulk_create(proposal.indexes)
     upload.compared_with, upload.holds = proposal.compared_with, proposal.holds
     if proposal.comparison and proposal.comparison.bump == Bump.NONE:
         upload.state, upload.version, upload.holds = Upload.State.READY, dataset.latest, []
@@ -59,6 +62,8 @@ def conclude(upload: Upload, proposal: Proposal) -> bool:
 
 
 def _is_waived(hold: Json, upload: Upload) -> bool:
+    if hold["kind"] == Upload.Hold.MAJOR:
+        return upload.decided_by is not None  # the point is that someone looks, so `confirm` does not do
     return bool(upload.reason) if hold["kind"] in Upload.NEEDS_REASON else upload.confirm
 
 
@@ -71,6 +76,7 @@ def _release(dataset: Dataset, upload: Upload, proposal: Proposal) -> Version:
         previous=proposal.compared_with,
         relation=comparison.relation if comparison else "",
         bump=comparison.bump if comparison else "",
+        comparison=comparison,
         license=dataset.license,
         creators=dataset.creators,
         units=dataset.units,
@@ -88,6 +94,8 @@ def _release(dataset: Dataset, upload: Upload, proposal: Proposal) -> Version:
         dataset.rules = _proposed_rules(proposal)
     dataset.save(update_fields=["latest", "rules"])
     jobs.enqueue(Job.Kind.CHECKS, version.pk)
+    # One lane for all, so that a parent is indexed before a child that follows it closely looks for it.
+    jobs.enqueue(Job.Kind.LINEAGE, upload.pk, lane="lineage")
     changelog.record(Change.Kind.RELEASED, dataset, version.number)
     return version
 

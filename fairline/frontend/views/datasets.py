@@ -34,7 +34,7 @@ def home(request: HttpRequest) -> HttpResponse:
 @require_safe
 def dataset(request: HttpRequest, slug: str) -> HttpResponse:
     found = find_dataset(request.user, slug)
-    return negotiated(request, partial(_dataset_page, request, found), partial(document_triples, found))
+    return negotiated(request, partial(_dataset_page, request, found), partial(document_triples, found, request.user))
 
 
 def _dataset_page(request: HttpRequest, found: Dataset) -> HttpResponse:

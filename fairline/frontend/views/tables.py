@@ -60,19 +60,11 @@ def _rows(table: StoredTable, query: RowQuery, columns: list[Any]) -> dict[str, 
     from fairline.tables.browse import browse
 
     page = browse(open_table(table), query)
-    cells = [[_cell(value, column["type"]) for value in page.rows.get_column(column["name"])] for column in columns]
-    end = query.offset + len(page.numbers)
-    return {
-        "query": query,
-        "count": page.count,
-        "end": end,
-        "rows": list(zip(page.numbers, zip(*cells, strict=True), strict=False)),
-        "previous": max(0, query.offset - query.limit) if query.offset else None,
-        "following": end if end < page.count else None,
-    }
+    cells = [[(column["type"], value) for value in page.rows.get_column(column["name"])] for column in columns]
+    return paging(query, page.count) | {"rows": list(zip(page.numbers, zip(*cells, strict=True), strict=False))}
 
 
-def _cell(value: Any, kind: str) -> tuple[str, str]:
-    """A cell's class and text."""
-    alignment = "n" if kind in ("integer", "number") else ""
-    return (f"{alignment} absent", "–") if value is None else (alignment, str(value)[:500])
+def paging(query: RowQuery, count: int) -> dict[str, Any]:
+    end = min(count, query.offset + query.limit)
+    previous = max(0, query.offset - query.limit) if query.offset else None
+    return {"query": query, "count": count, "end": end, "previous": previous, "following": end if end < count else None}

@@ -32,19 +32,13 @@ def version_context(dataset: Dataset, version: Version | None) -> dict[str, Any]
     return context
 
 
-def _page(request: HttpRequest, template: str, found: Version, tab: str) -> HttpResponse:
-    page = partial(render, request, template, version_context(found.dataset, found) | {"tab": tab})
-    return negotiated(request, page, partial(document_triples, found.dataset))
-
-
 @require_safe
 def version(request: HttpRequest, slug: str, number: str) -> HttpResponse:
-    return _page(request, "frontend/overview.html", find_version(request.user, slug, number), "overview")
-
-
-@require_safe
-def comparison(request: HttpRequest, slug: str, number: str) -> HttpResponse:
-    return _page(request, "frontend/comparison.html", find_version(request.user, slug, number), "versions")
+    found = find_version(request.user, slug, number)
+    page = partial(
+        render, request, "frontend/overview.html", version_context(found.dataset, found) | {"tab": "overview"}
+    )
+    return negotiated(request, page, partial(document_triples, found.dataset, request.user))
 
 
 @require_safe

@@ -8,7 +8,7 @@ from pyoxigraph import DefaultGraph, NamedNode, Quad, Store, Triple
 
 from fairline.catalogue.access import ANYONE, datasets_for
 from fairline.catalogue.changelog import last_number
-from fairline.catalogue.models import Change
+from fairline.catalogue.models import Change, Link
 from fairline.provenance.catalog import catalog_iri, catalog_triples, entry_triples
 from fairline.provenance.dcat import load_versions
 from fairline.provenance.vocabulary import vocabulary_triples
@@ -27,7 +27,12 @@ class Index:
 
     def catch_up(self) -> None:
         if changes := list(Change.objects.filter(number__gt=self.position).values_list("number", "dataset")):
-            changed = list({dataset for _, dataset in changes})
+            edited = {dataset for _, dataset in changes}
+            # A link is shown only while its parent is, so a parent's change is its children's too.
+            children = Link.objects.filter(
+                parent__dataset__uuid__in=Change.objects.filter(number__gt=self.position).values("dataset")
+            )
+            changed = list(edited | set(children.values_list("child__dataset__uuid", flat=True)))
             for uuid in changed:
                 self._drop(_graph(uuid))
             self._load(changed)

@@ -23,7 +23,7 @@ class Cast:
 
 def tidy(text: pl.Expr) -> pl.Expr:
     stripped = text.str.strip_chars()
-    return pl.when(stripped != "").then(stripped)
+    return pl.when(stripped.str.len_bytes() > 0).then(stripped)
 
 
 def cast_batch(batch: pl.DataFrame, plans: Mapping[str, Plan]) -> Cast:
@@ -32,8 +32,8 @@ def cast_batch(batch: pl.DataFrame, plans: Mapping[str, Plan]) -> Cast:
     columns = []
     for (name, plan), values in zip(plans.items(), cast.frame, strict=True):
         texts = batch.get_column(name)
-        if plan.spelling is None and not values.equals(texts, check_names=False):
-            _note_trimming(cast, texts, values)
+        if plan.spelling is None and (texts.str.len_bytes() != values.str.len_bytes()).any():
+            cast.trimmed.add(name)
         if plan.spelling and values.null_count() > texts.null_count():
             values = _finish(cast, plan.spelling, texts, values)
         if (plan.rivals or plan.awaits_values) and (misfits := _news(plan, texts)):
@@ -41,11 +41,6 @@ def cast_batch(batch: pl.DataFrame, plans: Mapping[str, Plan]) -> Cast:
         columns.append(values)
     cast.frame = pl.DataFrame(columns)
     return cast
-
-
-def _note_trimming(cast: Cast, texts: pl.Series, values: pl.Series) -> None:
-    if (texts != values).any():
-        cast.trimmed.add(texts.name)
 
 
 def _finish(cast: Cast, spelling: Spelling, texts: pl.Series, values: pl.Series) -> pl.Series:

@@ -90,10 +90,15 @@ class _Typist:
         conventions = self._conventions()
         points_usual = self.grid.read_as.separator != ";"
         kept = {*self.options.text, *self.precedent.options.text}
-        self.plans = {
-            name: Plan() if heading in kept else make_plan(evidence, conventions, points_usual=points_usual)
-            for (name, evidence), heading in zip(self.evidence.items(), self._names()[0], strict=True)
-        }
+        self.plans = {}
+        for (name, evidence), heading in zip(self.evidence.items(), self._names()[0], strict=True):
+            # What was too ambiguous last time does not change type merely because of another column.
+            settling = (
+                self.options.over(self.precedent.options)
+                if self.precedent.types.get(heading) == "text"
+                else conventions
+            )
+            self.plans[name] = Plan() if heading in kept else make_plan(evidence, settling, points_usual=points_usual)
 
     def _conventions(self) -> ReadOptions:
         """The user's word comes first, then what the file itself shows, then how the last one was read."""

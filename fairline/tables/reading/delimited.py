@@ -12,7 +12,6 @@ from itertools import islice
 from pathlib import Path
 from typing import TextIO
 
-import numpy as np
 import polars as pl
 
 from fairline.phrases import listed
@@ -20,6 +19,7 @@ from fairline.tables.formulas import is_escaped, unescape_formulas
 from fairline.tables.limits import MAX_COLUMNS, MAX_ROW_CHARACTERS, check_limit
 from fairline.tables.options import Precedent, ReadOptions
 from fairline.tables.reading.body import data_rows
+from fairline.tables.reading.census import Census, count_quotes, take_census
 from fairline.tables.reading.dialect import declared_separator, detect_separator
 from fairline.tables.reading.grid import Grid, NotATableError, Remarks, text_frame, text_schema
 from fairline.tables.reading.layout import HEAD_ROWS, find_layout
@@ -29,7 +29,6 @@ from fairline.tables.reading.text import open_text
 BLOCK_CHARACTERS = 8_000_000
 _COLUMNS_PER_BLOCK_SIZE = 100  # each column of a block has a fixed cost, so wide tables get larger blocks
 _HEAD_CHARACTERS = 300_000
-_QUOTE, _NEWLINE = ord('"'), ord("\n")
 _MARKUP = re.compile(r"(?i)\s*<(!doctype|html|\?xml|head|body)")
 
 _SHORT = "Fewer values than columns on {}; the rest are missing."
@@ -115,29 +114,25 @@ class _Source:
             line, unfinished = self.skipped_lines + 1, ""
             size = BLOCK_CHARACTERS * min(8, 1 + self.width // _COLUMNS_PER_BLOCK_SIZE)
             while block := unfinished + (fresh := _read_block(stream, size)):
-                block = _to_closing_quote(block, stream)
-                frame, unfinished = self._split_regular(block), ""
+                block, data = _to_closing_quote(block, stream)
+                census, unfinished = take_census(data, self.separator), ""
+                frame = self._split_regular(data, census) if census else None
                 if frame is None:
                     frame, unfinished = self._split_irregular(block, line, ends_file=not fresh)
-                breaks = block.count("\n") - unfinished.count("\n") if '"' in block else frame.height
-                if breaks > frame.height:
+                if census is None or census.most_breaks_in_a_cell >= 2:
                     self._check_swallowing(frame, line)
-                line += breaks
+                line += census.lines if census else block.count("\n") - unfinished.count("\n")
                 frame = self._unescaped(frame) if "'" in block else frame
-                del block, fresh
+                del block, fresh, data
                 yield frame
 
-    def _split_regular(self, block: str) -> pl.DataFrame | None:
-        data = block.encode() if block.endswith("\n") else (block + "\n").encode()
-        separators = _separators_outside_quotes(data, ord(self.separator))
-        if separators is None or self.separator == " ":
-            return None
+    def _split_regular(self, data: bytes, census: Census) -> pl.DataFrame | None:
         try:
             frame = pl.read_csv(data, has_header=False, separator=self.separator, schema=text_schema(self.width))
         except pl.exceptions.PolarsError:
             return None
         # No row was too long, or Polars would have refused it, so the right total means that none is short.
-        return frame if separators == frame.height * (self.width - 1) else None
+        return frame if census.separators == frame.height * (self.width - 1) else None
 
     def _split_irregular(self, block: str, first_line: int, *, ends_file: bool) -> tuple[pl.DataFrame, str]:
         lines = split_lines(block)
@@ -174,27 +169,13 @@ class _Source:
             self.faults[_SWALLOWING] += lines
 
 
-def _to_closing_quote(block: str, stream: TextIO) -> str:
+def _to_closing_quote(block: str, stream: TextIO) -> tuple[str, bytes]:
     """Extend a block that stops inside a quoted cell, so that it can still take the quick way."""
-    if '"' not in block:
-        return block
-    quotes, more = block.count('"'), list[str]()
+    data = block.encode()
+    quotes, more = count_quotes(data), list[str]()
     while quotes % 2 and len(more) < 1000 and (line := stream.readline(MAX_ROW_CHARACTERS)):
         more.append(line)
         quotes += line.count('"')
-    return block + "".join(more)
-
-
-def _separators_outside_quotes(data: bytes, separator: int) -> int | None:
-    """How many separators divide cells, or None unless every quote opens a cell, closes one or is doubled."""
-    octets = np.frombuffer(data, np.uint8)
-    if b'"' not in data:
-        return int(np.count_nonzero(octets == separator))
-    quotes = np.flatnonzero(octets == _QUOTE)
-    opening, closing = quotes[0::2], quotes[1::2]
-    # The data ends in a newline, which also stands for whatever comes before its first byte.
-    neighbours = np.concatenate([octets[opening - 1], octets[closing + 1]])
-    if len(quotes) % 2 or not np.isin(neighbours, [separator, _NEWLINE, _QUOTE]).all():
-        return None
-    places = np.flatnonzero(octets == separator)
-    return len(places) - int((np.searchsorted(places, closing) - np.searchsorted(places, opening)).sum())
+    rest = "".join(more)
+    data += rest.encode()
+    return block + rest, data if data.endswith(b"\n") else data + b"\n"

@@ -28,6 +28,7 @@ JSON = {".json", ".jsonld", ".geojson", *JSON_LINES}
 PERHAPS_DELIMITED = {".txt", ".dat", ".data", ""}
 # A file with one of these names that holds no table is a mistake, not an attachment.
 PROMISING = DELIMITED | WORKBOOKS | PARQUET | JSON_LINES
+TABLE_SUFFIXES = PROMISING | JSON | {".gz", ".zip"}
 
 OtherFile = Callable[[str, Path], None]
 

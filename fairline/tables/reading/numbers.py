@@ -88,8 +88,18 @@ class Number(Spelling):
     accounting: bool
 
     def read(self, texts: Sequence[str]) -> list[Any]:
-        plains = [plain_number(text, self.mark) for text in texts]
+        plains = [plain_number(text, self.mark) if self._foreseen(text) else None for text in texts]
         return [None if plain is None else self._value(plain) for plain in plains]
+
+    def _foreseen(self, text: str) -> bool:
+        """The first mark or bracket in a column calls for a new decision, and a note, not a silent reading."""
+        marked = "." in text or "," in text
+        grouped = _GROUPED[self.mark].match(text) is not None
+        return (
+            (self.shows_mark or not marked)
+            and (self.grouped or not grouped)
+            and (self.accounting or text[-1] not in ")-")
+        )
 
     def _value(self, plain: str) -> Any:
         if isinstance(self.dtype, pl.Decimal):

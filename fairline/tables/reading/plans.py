@@ -83,7 +83,9 @@ def why_text(name: str, evidence: Evidence, plan: Plan) -> str | None:
     start = f"Kept {quoted(name)} as text:"
     if plan.rivals and plan.rivals[0].convention:
         advice = _SETTLED_BY[plan.rivals[0].convention[0]]
-        return f"{start} every value, like {quoted(evidence.texts[-1])}, can be read in two ways. {advice}"
+        first, second = (rival.read(evidence.texts) for rival in plan.rivals)
+        example = next(text for text, one, other in zip(evidence.texts, first, second, strict=True) if one != other)
+        return f"{start} values like {quoted(example)} can be read in two ways. {advice}"
     if evidence.may_be_lists:
         example = next(text for text in evidence.texts if "," in text)
         return f"{start} {quoted(example)} could be a list or a number. {_SETTLED_BY['decimal']}"

@@ -5,8 +5,10 @@ memory limit. So the SQL must be a single SELECT, and it runs in a child process
 """
 
 import json
+import math
 import subprocess
 import sys
+from decimal import Decimal
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -53,6 +55,8 @@ def identifier(name: str) -> str:
 
 
 def literal(value: object) -> str:
-    if isinstance(value, bool | int | float):
-        return repr(value).upper() if isinstance(value, bool) else repr(value)
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, int | float | Decimal):
+        return str(value) if math.isfinite(value) else f"CAST('{value}' AS DOUBLE)"
     return "NULL" if value is None else "'" + str(value).replace("'", "''") + "'"

@@ -30,7 +30,7 @@ def _answer(request: dict[str, Any]) -> None:
     statements = connection.extract_statements(request["sql"])
     if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
         raise ValueError("it must be exactly one SELECT.")
-    reader: Any = connection.execute(statements[0]).to_arrow_reader(10_000)
+    reader: Any = connection.sql(statements[0].query).to_arrow_reader(10_000)
     written = 0
     with pa.ipc.new_stream(sys.stdout.buffer, reader.schema) as stream:
         for batch in reader:

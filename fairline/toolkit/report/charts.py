@@ -79,3 +79,32 @@ def _runs(values: Sequence[float | None]) -> Iterator[list[int]]:
     for known, run in groupby(range(len(values)), lambda i: values[i] is not None):
         if known:
             yield list(run)
+
+
+def overlay(found: Json) -> Markup:
+    """The old distribution in grey, and the new one over it."""
+    top = max(found["old"] + found["new"])
+    titles = [
+        f"{figure(label)}: {percent(before)}, now {percent(after)}"
+        for label, before, after in zip(found["labels"], found["old"], found["new"], strict=True)
+    ]
+    body = bars(found["old"], titles, "old", top) + bars(found["new"], titles, "new", top)
+    return svg(body, f"The old and new distribution of {found['column']}", "overlay")
+
+
+def gauge(similarity: Json) -> Markup:
+    """A similarity from 0 to 1, with its interval, and the range that sampling noise alone would give."""
+    band = Markup('<rect class="{}" x="{:.2f}" y="{}" width="{:.2f}" height="{}"/>')
+
+    def stretch(kind: str, low: float, high: float, height: int) -> Markup:
+        return band.format(
+            kind, min(low * _WIDTH, _WIDTH - 1.5), (12 - height) // 2, max((high - low) * _WIDTH, 1.5), height
+        )
+
+    body = [stretch("track", 0, 1, 4)]
+    if "noise_floor" in similarity:
+        body.append(stretch("noise", similarity["noise_floor"], 1, 12))
+    if similarity.get("interval"):
+        body.append(stretch("interval", similarity["interval"][0], similarity["interval"][1], 6))
+    body.append(stretch("point", similarity["overall"], similarity["overall"], 12))
+    return svg(body, f"Similarity {similarity['overall']:.3f}", "gauge", height=12)

@@ -15,7 +15,7 @@ class ColumnDiff:
     rounded: int = 0
     filled: int = 0
     blanked: int = 0
-    valued: int = 0  # aligned rows with a value on either side
+    valued: int = 0  # aligned rows with a value other than zero on either side
     retyped: bool = False
 
     @property
@@ -33,5 +33,6 @@ def diff_column(pairing: Pairing, name: str, rows: Alignment) -> ColumnDiff:
         diff.filled, diff.blanked = before.null_count(), after.null_count()
         diff.valued += diff.blanked
         if old.dtype.is_numeric():
+            diff.valued -= int(((old == 0) & (new == 0)).sum())  # zero stays zero in any unit
             diff.rounded = int(only_rounded(as_floats(before), as_floats(after)).sum())
     return diff

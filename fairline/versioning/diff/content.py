@@ -152,7 +152,7 @@ def _pair_by_place(state: _State, judge: _Judge, *, lenient: bool) -> None:
     if lenient:
         enclosed = state.free_of(old[from_above == from_below], from_above[from_above == from_below])
         equal = judge.equal(*enclosed)
-        accepted = (2 * equal.sum(axis=0) >= judge.width) | judge.beyond_chance(equal)
+        accepted = (2 * equal.sum(axis=0) >= judge.width) | judge.beyond_chance(equal) | _mostly_edited(state, judge)
         state.pair(enclosed[0][accepted], enclosed[1][accepted])
     for places in (from_above, from_below):
         proposed = state.free_of(old, places)
@@ -160,6 +160,15 @@ def _pair_by_place(state: _State, judge: _Judge, *, lenient: bool) -> None:
         needed = _SURE_BITS if lenient and _keeps_order(state) else judge.threshold
         accepted = judge.bits(*proposed) > needed
         state.pair(proposed[0][accepted], proposed[1][accepted])
+
+
+def _mostly_edited(state: _State, judge: _Judge) -> bool:
+    """Where nearly every row was edited in place, some were by chance edited beyond recognition."""
+    new = np.flatnonzero(state.old_of >= 0)
+    if len(new) < max(10, 0.8 * len(state.old_of)) or not _keeps_order(state):
+        return False
+    new = new[sample_rows(len(new), 1000)]
+    return bool(judge.equal(state.old_of[new], new).all(axis=0).mean() < 0.5)
 
 
 def _keeps_order(state: _State) -> bool:

@@ -61,7 +61,7 @@ def _beats(pairing: Pairing, content: Alignment, key: Key) -> bool:
     if is_counter(pairing, key.rows.key):
         return _worth(pairing, content) > _worth(pairing, key.rows) or _shifted(pairing, content, key.rows)
     if key.may_be_chance:
-        return len(content) > len(key.rows)
+        return len(content) > len(key.rows) or 2 * len(key.rows) < pairing.fewer_rows
     # The key was rewritten, as when identifiers are issued afresh, and the rest of each row was not.
     return 2 * len(content) > pairing.fewer_rows and pairing.agreement(content) >= 0.6
 

@@ -76,7 +76,7 @@ def diff_tables(old: Table, new: Table) -> Diff:
 
 
 def _still_holds(rows: Alignment, first: Pairing, final: Pairing) -> bool:
-    """Whether an alignment rests on columns that are still paired as they were, or could not be bettered."""
+    """Whether an alignment rests on columns that are still paired as they were."""
     if rows.key:
         return all(final.old_names.get(name) == first.old_names[name] for name in rows.key)
-    return len(rows) == first.fewer_rows
+    return len(rows) == first.fewer_rows and rows.method != "content"

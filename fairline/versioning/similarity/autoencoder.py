@@ -36,6 +36,14 @@ def fit(scaled: Floats, size: int) -> Weights:
     return _train([part for layer in layers for part in layer], scaled, *_FRESH)
 
 
+def checked_weights(stored: list[Any], columns: int) -> Weights:
+    """Raises ValueError unless they make a model of that many columns."""
+    weights = [np.array(part, float) for part in stored]
+    if len(weights) != 8 or _reconstruct(weights, np.zeros((1, columns))).shape != (1, columns):
+        raise ValueError("its weights do not fit its columns")
+    return weights
+
+
 def autoencoder_similarity(parent: Weights, scaled: Floats) -> AutoencoderSimilarity:
     """The new model starts from the parent's weights: from another start, equal data gives unlike weights."""
     own = _train(parent, scaled, *_CONTINUED)

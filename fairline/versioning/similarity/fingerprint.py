@@ -1,8 +1,10 @@
 """A table's fitted parameters: enough to compare it with another, and none of its rows."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
@@ -17,6 +19,7 @@ SAMPLE_ROWS = 5_000
 MOST_COLUMNS = 64
 LEAST_ROWS = 10
 LEAST_COLUMNS = 2
+LEAST_SHARED_ROWS = 50
 
 
 @dataclass
@@ -108,10 +111,21 @@ class Fingerprint:
                     Structure(fitted["columns"], variances, loadings),
                     float(stored["noise"]),
                 )
-                found.weights = [np.array(part, float) for part in stored["weights"]]
+                found.weights = autoencoder.checked_weights(stored["weights"], width)
+                if set(found.quantiles) != set(fitted["columns"]):
+                    raise ValueError("its columns disagree")
+            elif len(found.quantiles) >= LEAST_COLUMNS:
+                raise ValueError("it has no model")
         except (KeyError, TypeError, ValueError, AttributeError) as error:
             raise InputError(f"The fingerprint is damaged: {error}.") from error
         return found
+
+
+def is_fingerprint_file(path: Path) -> bool:
+    if not path.is_file() or not os.access(path, os.R_OK):
+        return False
+    with path.open("rb") as file:
+        return b'{"format":"' + FORMAT.encode() in b"".join(file.read(100).split())
 
 
 def _array(values: object, *shape: int) -> Floats:

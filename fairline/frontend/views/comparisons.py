@@ -1,0 +1,67 @@
+from functools import partial
+from typing import Any
+
+from django.core.exceptions import BadRequest
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_safe
+
+from fairline.catalogue.access import Access
+from fairline.catalogue.lookups import find_version
+from fairline.catalogue.models import Version
+from fairline.catalogue.services import comparisons
+from fairline.errors import InputError
+from fairline.frontend.forms import OverruleForm
+from fairline.frontend.views.common import negotiated
+from fairline.frontend.views.tables import paging
+from fairline.frontend.views.versions import version_context
+from fairline.provenance.catalog import document_triples
+from fairline.tables.query import RowQuery
+
+_COLUMNS_SHOWN = 40
+
+
+def _context(version: Version) -> dict[str, Any]:
+    return version_context(version.dataset, None) | {"version": version, "tab": "versions"}
+
+
+@require_safe
+def comparison(request: HttpRequest, slug: str, number: str) -> HttpResponse:
+    version = find_version(request.user, slug, number)
+    triples = partial(document_triples, version.dataset, request.user)
+    return negotiated(request, partial(_comparison_page, request, version), triples)
+
+
+def _comparison_page(request: HttpRequest, version: Version) -> HttpResponse:
+    dataset, other = version.dataset, request.GET.get("with", "")
+    context = _context(version) | {"others": dataset.versions.exclude(pk=version.pk).values_list("number", flat=True)}
+    if dataset.access >= Access.DATA and (other or version.previous):
+        _, found = comparisons.find_comparison(request.user, dataset.slug, version.number, other)
+        context |= {"comparison": found, "browsable": set(found.indexes.values_list("position", flat=True))}
+        context["form"] = OverruleForm(initial={"relation": version.relation})
+    return render(request, "frontend/comparison.html", context)
+
+
+@require_safe
+def changed_rows(request: HttpRequest, slug: str, number: str) -> HttpResponse:
+    asked = request.GET
+    version, found = comparisons.find_comparison(request.user, slug, number, asked.get("with", ""))
+    try:
+        query = RowQuery.parse(asked.dict())
+    except InputError as error:
+        raise BadRequest(str(error)) from error
+    changes = comparisons.changed_rows(found, asked.get("pair", ""), asked.get("change", ""), query.offset, query.limit)
+    names = _columns_to_show(changes)
+    cells = [zip(*(side.to_list() for side in changes.sides[name]), strict=True) for name in names]
+    rows = list(zip(changes.index.rows(named=True), zip(*cells, strict=True), strict=False))
+    context = {"comparison": found, "names": names, "rows": rows, "kinds": ("changed", "added", "removed")}
+    return render(request, "frontend/changed_rows.html", _context(version) | paging(query, changes.count) | context)
+
+
+def _columns_to_show(changes: comparisons.Changes) -> list[str]:
+    """Of a wide table: the first few, which say which row it is, and those that differ on this page."""
+    edited = changes.index["change"] == "changed"
+    names = list(changes.sides)
+    differing = {name for name, (old, new) in changes.sides.items() if (edited & old.ne_missing(new)).any()}
+    chosen = set(sorted(names, key=lambda name: name not in names[:3] and name not in differing)[:_COLUMNS_SHOWN])
+    return [name for name in names if name in chosen]

@@ -1,0 +1,1 @@
+"""Finding where a table came from: sketches propose candidates, and the exact diff judges them."""

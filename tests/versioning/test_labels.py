@@ -1,0 +1,162 @@
+import json
+from datetime import datetime
+
+import numpy as np
+import polars as pl
+import polars.selectors as cs
+import pytest
+
+import fairline
+from tests.support.experiments import EXPECTED, EXPERIMENTS, changed
+from tests.support.needs import public_data
+from tests.support.samples import readings, row_percentages, with_cell
+
+OLD = readings()
+NUMBERS = cs.numeric()
+
+
+def labels(old, new):
+    found = fairline.compare(old, new)
+    return found["relation"], found["bump"]
+
+
+def noisy(frame, size):
+    rng = np.random.default_rng(0)
+    return frame.with_columns(
+        pl.col(name) + rng.normal(0, size, frame.height) for name in frame.select(NUMBERS).columns
+    )
+
+
+@pytest.mark.parametrize("keyed", [True, False])
+@pytest.mark.parametrize(
+    ("new", "expected"),
+    [
+        (OLD.reverse().select(reversed(OLD.columns)), ("alternate", "patch")),
+        (with_cell(OLD, 0, "sensor_1", 0.5), ("revision", "patch")),
+        (OLD.with_columns(NUMBERS.round(0)), ("revision", "minor")),
+        (noisy(OLD, 0.3), ("revision", "minor")),
+        (OLD.with_columns(extra=1), ("revision", "minor")),
+        (OLD.filter(pl.col("sensor_0").is_between(40, 45)), ("revision", "minor")),
+        (OLD.drop("sensor_3"), ("revision", "major")),
+        (OLD.with_columns(pl.col("sensor_3") + 0.5), ("revision", "major")),
+        (noisy(OLD.with_columns(NUMBERS * 1000), 50), ("revision", "major")),
+        (OLD.with_columns(NUMBERS.log()).reverse(), ("revision", "major")),
+        (readings(seed=1, start=datetime(2025, 1, 1)), ("continuation", "minor")),
+        (row_percentages(OLD).with_columns(NUMBERS.round(2)), ("derivation", "major")),
+        (OLD.with_columns(NUMBERS - pl.mean_horizontal(NUMBERS)), ("derivation", "major")),
+        (OLD.with_columns(pl.col(f"sensor_{i}").shuffle(i) for i in range(6)), ("derivation", "major")),
+        (
+            OLD.select("time", rain=pl.col("sensor_0").shuffle(1), sun=pl.col("sensor_1").shuffle(2) + 1000),
+            ("unrelated", "major"),
+        ),
+    ],
+)
+def test_kinds_of_change(keyed, new, expected):
+    assert labels(*(frame if keyed else frame.drop("time") for frame in (OLD, new))) == expected
+
+
+def test_another_sample_numbered_from_the_start_again_is_a_continuation():
+    assert labels(*(readings(seed=seed).drop("time").with_row_index("id") for seed in (0, 1))) == (
+        "continuation",
+        "minor",
+    )
+
+
+def test_tables_with_one_numeric_column_or_none_get_their_labels_from_the_diff():
+    one = OLD.select("time", "sensor_0")
+    words = pl.DataFrame({"code": [f"c{i}" for i in range(300)], "size": ["small", "large", "huge"] * 100})
+    found = fairline.compare(one, one.with_columns(NUMBERS * 10))
+    assert (found["relation"], found["bump"], found["similarity"]["pca"]) == ("revision", "major", None)
+    assert "2 shared numeric columns" in found["similarity"]["reason"]
+    assert labels(words, with_cell(words, 0, "size", "tiny")) == ("revision", "patch")
+    assert labels(words, words.with_columns(pl.col("size").str.head(1))) == ("revision", "major")
+
+
+def test_removing_rows_is_drift_however_much_the_structure_moves():
+    outages = OLD.with_columns(
+        pl.when(pl.int_range(400) % 10 == 0).then(-200).otherwise(name).alias(name) for name in OLD.columns[1:4]
+    )
+    found = fairline.compare(outages, outages.filter(pl.col("sensor_0") > 0))
+    assert found["similarity"]["pca"]["substantial"]
+    assert (found["relation"], found["bump"]) == ("revision", "minor")
+
+
+def test_drift_sees_the_change_of_scale_that_the_pca_cannot():
+    similarity = fairline.compare(OLD, OLD.with_columns(pl.col("sensor_2") * 1000))["similarity"]
+    assert similarity["pca"]["overall"] == pytest.approx(1)
+    assert [(d["column"], d["scale"]) for d in similarity["drift"] if d["substantial"]] == [
+        ("sensor_2", pytest.approx(1000))
+    ]
+
+
+def test_the_similarity_is_seeded_and_copes_with_a_gap_in_nearly_every_row():
+    holed = pl.from_pandas(
+        OLD.drop("time").to_pandas().mask(np.random.default_rng(0).random((400, 6)) < 0.3)
+    ).with_columns(OLD["time"])
+    first, second = (fairline.compare(OLD, holed)["similarity"] for _ in range(2))
+    assert first == second
+    assert first["pca"]["interval"][0] <= first["pca"]["overall"] > 0.99
+    assert not first["pca"]["substantial"]
+
+
+def test_the_components_are_the_papers_correlations_of_loading_vectors():
+    new = row_percentages(OLD)
+    loadings = [np.linalg.svd(((m := f.drop("time").to_numpy()) - m.mean(0)) / m.std(0))[2] for f in (OLD, new)]
+    expected = [abs(np.corrcoef(a, b)[0, 1]) for a, b in zip(*loadings, strict=True)]
+    found = fairline.compare(OLD, new)["similarity"]["pca"]["components"]
+    assert found == pytest.approx(expected[: len(found)])
+
+
+def test_the_autoencoder_sees_a_lost_curve_that_the_pca_misses():
+    """Readings on a curve, and a Gaussian stand-in with the very same correlations."""
+
+    def curve(seed):
+        rng = np.random.default_rng(seed)
+        t = rng.uniform(-2, 2, 2000)
+        return np.column_stack([t, t**2, np.sin(3 * t), np.cos(3 * t)]) + rng.normal(0, 0.05, (2000, 4))
+
+    old = curve(0)
+    gaussian = np.random.default_rng(1).multivariate_normal(old.mean(axis=0), np.cov(old.T), 2000)
+    frames = [pl.DataFrame(values, orient="row").with_row_index("id") for values in (old, curve(2), gaussian)]
+
+    found = fairline.compare(frames[0], frames[2])
+
+    assert not found["similarity"]["pca"]["substantial"]
+    assert found["similarity"]["autoencoder"]["overall"] < 0.8
+    assert found["relation"] == "derivation"
+    assert labels(frames[0], frames[1]) == ("continuation", "minor")
+
+
+@pytest.mark.parametrize("name", ["air-quality", "footfall"])
+@pytest.mark.parametrize(("experiment", "level"), [key for key in EXPECTED if key[1] in (None, 0.05, 0.4, 0.6, 1)])
+def test_the_experiments_of_the_versioning_paper(name, experiment, level):
+    old = fairline.read(public_data(f"paper/{name}.csv")).to_polars()
+    assert labels(old, changed(old, EXPERIMENTS[experiment], level, seed=99)) == EXPECTED[experiment, level]
+
+
+def test_fingerprints_compare_without_rows(command, saved, tmp_path):
+    frames = {
+        "old": OLD,
+        "sample": OLD[::2],
+        "shares": row_percentages(OLD),
+        "scaled": OLD.with_columns(NUMBERS * 1000),
+    }
+    prints = {name: fairline.fingerprint(frame) for name, frame in frames.items()}
+    assert labels(prints["old"], prints["sample"]) == ("revision", "minor")
+    assert labels(prints["old"], prints["scaled"]) == ("revision", "major")
+    assert labels(prints["old"], prints["shares"]) == ("derivation", "major")
+    assert labels(prints["old"], fairline.fingerprint(OLD.drop("sensor_0"))) == ("revision", "major")
+
+    command("fingerprint", saved(OLD), "-o", tmp_path / "old.json")
+    found = json.loads(command("compare", tmp_path / "old.json", saved(frames["shares"]), "--json").stdout)
+    with_rows = fairline.compare(OLD, frames["shares"])["similarity"]
+    assert (found["estimated"], found["rows"]["changed"]) == (True, None)
+    for model in ("pca", "autoencoder"):
+        assert found["similarity"][model]["overall"] == pytest.approx(with_rows[model]["overall"])
+
+
+def test_a_fingerprint_that_would_reveal_rows_or_is_damaged_is_refused():
+    with pytest.raises(fairline.InputError, match="give their values away"):
+        fairline.fingerprint(OLD.head(20))
+    with pytest.raises(fairline.InputError, match="damaged"):
+        fairline.compare(fairline.fingerprint(OLD) | {"weights": [[1]]}, OLD)
