@@ -98,3 +98,12 @@ def text_csv(rows: int) -> Path:
         pl.DataFrame({"id": range(rows)} | prose).write_csv(path)
 
     return saved(f"text-{rows}.csv", write)
+
+
+def pair(
+    name: str, old: Callable[[], pl.DataFrame], change: Callable[[pl.DataFrame], pl.DataFrame]
+) -> tuple[Path, Path]:
+    return (
+        saved(f"{name}-old.csv", lambda path: write_csv(old(), path)),
+        saved(f"{name}-new.csv", lambda path: write_csv(change(old()), path)),
+    )

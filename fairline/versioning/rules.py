@@ -99,7 +99,10 @@ class Evidence:
         return [name for name in self.diff.columns if name not in self.diff.rows.key]
 
     def _shares_only_the_key(self) -> bool:
-        return not self._values and bool(self.diff.added_columns and self.diff.removed_columns)
+        aligned_by_its_only_column = len(self.diff.columns) == 1
+        return (aligned_by_its_only_column or not self._values) and bool(
+            self.diff.added_columns and self.diff.removed_columns
+        )
 
     def _scrambled(self) -> bool:
         pairing = self.diff.pairing

@@ -1,5 +1,6 @@
 """Every route, tried by every kind of user. A new route is tried without any change here."""
 
+import json
 import re
 
 import pytest
@@ -85,11 +86,12 @@ def test_each_user_sees_exactly_what_the_policy_allows(owner, outsider, visibili
 
 def test_only_maintainers_change_anything(owner, outsider):
     scene = Scene(owner, "public")
+    body = json.dumps({"title": "Taken", "reason": "x", "relation": "derivation", "parent": scene.slug})
     own = [address for address in scene.addresses() if scene.slug in address]
     for client in (Client(), outsider.browser, member(owner, "viewer").api):
         for method in ("POST", "PUT", "PATCH", "DELETE"):
             for address in own:
-                response = client.generic(method, address, '{"title": "Taken", "reason": "x"}', "application/json")
+                response = client.generic(method, address, body, "application/json")
                 assert response.status_code in (401, 403, 404, 405) or response.url.startswith("/sign-in"), address
     assert outsider.post(DATASETS, title="Planted", organisation="owner").status_code == 403
 

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 from rdflib import PROV, Graph, Literal, URIRef
 
-from fairline.catalogue.models import SketchToken
+from fairline.catalogue.models import Link, SketchToken
 from fairline.provenance.sparql.index import Index
 from fairline.worker.runner import work
 from tests.support.catalogue import DATASETS, body_of
@@ -67,8 +67,9 @@ def test_a_join_with_a_look_up_table_and_a_union(owner):
 def test_a_link_needs_access_to_both_ends(owner, outsider, client):
     source = publish(owner, "Source", readings(), "private")
     assert (
-        links(owner.api, publish(outsider, "Copy", readings()[:300], "private")) == []
+        links(outsider.api, publish(outsider, "Copy", readings()[:300], "private")) == []
     )  # its uploader could not read the source
+    assert not Link.objects.exists()
     extract = publish(owner, "Extract", without_tenth(readings()))
     index = Index()
 
@@ -137,8 +138,10 @@ def test_any_two_versions_are_compared_and_their_rows_browsed(client, slug):
 
 
 def test_formulas_and_the_changelog_are_in_the_graph(client, slug):
-    query = f"""SELECT ?input {{ ?column rdfs:label "total" ; <{FL}formula> ?sql ; prov:wasDerivedFrom/rdfs:label ?input ;
-        dct:isPartOf/adms:versionNotes ?notes FILTER CONTAINS(?notes, "Added column total") }} ORDER BY ?input"""
+    query = f"""SELECT ?input {{
+        ?column rdfs:label "total" ; <{FL}formula> ?sql ; prov:wasDerivedFrom/rdfs:label ?input ;
+          dct:isPartOf/adms:versionNotes ?notes FILTER CONTAINS(?notes, "Added column total")
+    }} ORDER BY ?input"""
     assert [str(row.input) for row in graph_of(client, slug).query(query)] == ["sensor_0", "sensor_2"]
 
 

@@ -207,7 +207,6 @@ def test_the_semantic_data_versioning_benchmark():
             if found["column"] not in [*pd.read_csv(old), "orig_index"] and holds(found, old, new):
                 exact += 1
                 general += holds(found, other_old, other_new)
-    print(f"{exact} of {added} exact, {general} general")
     assert (added, exact >= 50, general >= 46) == (55, True, True), (exact, general)
 
 

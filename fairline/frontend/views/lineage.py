@@ -28,8 +28,8 @@ def lineage(request: HttpRequest, slug: str) -> HttpResponse:
                 raise InputError("There is no such dataset or version.") from error
             return redirect("lineage", slug)
     context = {"version": dataset.latest, "tab": "lineage", "form": form, "relations": LINK_RELATIONS}
-    context["graph"] = lineage_graph(request.user, dataset)
-    return render(request, "frontend/lineage.html", version_context(dataset, None) | context)
+    graph = {"graph": lineage_graph(request.user, dataset)}
+    return render(request, "frontend/lineage.html", version_context(dataset, None) | context | graph)
 
 
 def _decide(request: HttpRequest, slug: str, link: int) -> None:

@@ -75,15 +75,19 @@ class Search:
     ) -> Explanation | None:
         """The first formula that holds in every row, or else the one that holds in most.
 
-        It is judged on the rows that have a value, or a mostly blank column would be 'explained' by anything.
+        It is judged on the rows that have a value, and against always guessing the commonest one.
+        Otherwise anything would 'explain' a column that is mostly blank or mostly zero.
         """
-        judged = actual.is_not_null().to_numpy() if judged is None else judged
+        by_chance = 0.0
+        if judged is None:
+            judged, counts = actual.is_not_null().to_numpy(), target.series.drop_nulls().unique_counts().to_numpy()
+            by_chance = counts.max() / counts.sum() if len(counts) > 1 else 0.0
         best, best_share = None, 0.0
         # The search takes logarithms of negative numbers and divides by zero, and discards what comes of it.
         with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore", category=RuntimeWarning):
             for formula in islice(_distinct(formulas), _FORMULAS_RUN):
                 sql, agreement = self._checked(formula.sql, target, actual)
-                share = agreement[judged].mean()
+                share = (agreement[judged].mean() - by_chance) / (1 - by_chance)
                 if (
                     share >= (_REBASED if formula.kind == "new base" and target.own else NEARLY_ALL)
                     and share > best_share + 0.005

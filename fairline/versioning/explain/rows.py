@@ -11,13 +11,14 @@ from fairline.phrases import moment
 from fairline.quality.timeline import time_axis
 from fairline.tables.sql import identifier
 from fairline.tables.table import Mask, Rows, sample_rows
+from fairline.versioning.diff.pairs import repeats
 from fairline.versioning.diff.table import Diff
+from fairline.versioning.diff.values import combined, hashes
 from fairline.versioning.explain.conditions import Conditions
 from fairline.versioning.explain.engine import run, without_quotes
 from fairline.versioning.explain.problem import MOST_INPUTS, SEARCH_ROWS, Formula, Source
 
 _LEAST_MATCH = 0.95
-_MOST_COLUMNS = 200
 
 
 @dataclass
@@ -42,7 +43,7 @@ def explain_removal(diff: Diff) -> Removal | None:
         picked = _picked(diff, formula)
         if (match := (picked & removed).sum() / (picked | removed).sum()) >= _LEAST_MATCH:
             return Removal(formula.kind, formula.sql, float(match), formula.words)
-    return None
+    return _duplicates(diff)
 
 
 def _picked(diff: Diff, formula: Formula) -> Mask:
@@ -58,12 +59,6 @@ def _guesses(diff: Diff, source: Source, removed: Mask) -> Iterator[Formula]:
         whole = [name for name in blank if gone[name].null_count() == gone.height][:1]
         sql = " OR ".join(f"{identifier(name)} IS NULL" for name in whole or blank)
         yield Formula(sql, "blanks", f"those without {whole[0]}" if whole else "those with missing values")
-    if len(diff.old.names) <= _MOST_COLUMNS and _were_duplicates(diff, gone):
-        yield Formula(
-            f"row_number() OVER (PARTITION BY {', '.join(map(identifier, diff.old.names))}) > 1",
-            "duplicates",
-            "duplicates",
-        )
     conditions = Conditions(source.numbers[:MOST_INPUTS], source)
     if dropped := conditions.find(removed[source.rows]):
         yield Formula(dropped, "filter", f"those where {without_quotes(dropped)}")
@@ -71,16 +66,16 @@ def _guesses(diff: Diff, source: Source, removed: Mask) -> Iterator[Formula]:
         yield Formula(f"({wanted}) IS NOT TRUE", "filter", f"all but those where {without_quotes(wanted)}")
 
 
-def _were_duplicates(diff: Diff, gone: pl.DataFrame) -> bool:
-    """Whether a few of the removed rows each have a twin. That rules it out before any whole table is sorted."""
-    for row in gone.head(3).iter_rows(named=True):
-        twins = np.arange(diff.old.rows)
-        for name, value in row.items():
-            cells = diff.old[name] if len(twins) == diff.old.rows else diff.old[name].gather(twins)
-            twins = twins[(cells.is_null() if value is None else cells.eq_missing(value)).to_numpy()]
-            if len(twins) < 2:
-                return False
-    return True
+def _duplicates(diff: Diff) -> Removal | None:
+    """Which of two twins went cannot be known, so this counts rows instead of naming them."""
+    if diff.rows.key and len(diff.removed_rows) > 0.05 * diff.old.rows:
+        return None
+    rows = combined(hashes(diff.old[name]) for name in diff.old.names)
+    twinned = int(pl.Series(rows[diff.removed_rows]).is_in(pl.Series(rows[diff.rows.old]).implode()).sum())
+    if (match := twinned / max(len(diff.removed_rows), repeats(rows))) < _LEAST_MATCH:
+        return None
+    sql = f"row_number() OVER (PARTITION BY {', '.join(map(identifier, diff.old.names))}) > 1"
+    return Removal("duplicates", sql, match, "duplicates")
 
 
 def _date_cuts(diff: Diff, gone: pl.DataFrame, kept: pl.DataFrame) -> Iterator[Formula]:

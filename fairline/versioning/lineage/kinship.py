@@ -8,7 +8,7 @@ import polars as pl
 
 from fairline.tables.table import Mask, Table, as_floats, sample_rows
 from fairline.versioning.diff.pairs import Alignment, same
-from fairline.versioning.diff.shapes import is_ordered, rank_correlation
+from fairline.versioning.diff.shapes import aligned_matrices, is_ordered, is_row_wise, numeric_names, rank_correlation
 from fairline.versioning.diff.table import Diff, diff_tables
 from fairline.versioning.diff.values import combined, hashes
 from fairline.versioning.explain.reshaping import find_reshaping
@@ -26,7 +26,7 @@ class Kinship:
     worth: dict[str, float]
     agreement: float  # beyond chance, over the shared columns that tell tables apart
     bits: float
-    reshaped: bool = False
+    reshaped: bool = False  # or transformed row by row: every cell is accounted for, and none is equal
 
     @property
     def strong(self) -> bool:
@@ -58,7 +58,7 @@ def measure_kinship(parent: Table, child: Table) -> Kinship:
     kinship = Kinship(diff, {}, {}, 0.0, 0.0)
     if not parent.rows or not child.rows:
         return kinship
-    if find_reshaping(diff):
+    if find_reshaping(diff) or _rescaled_by_row(diff):
         kinship.found, kinship.worth = (
             dict.fromkeys(child.names, np.ones(len(judged), bool)),
             dict.fromkeys(child.names, _REWRITTEN),
@@ -110,3 +110,8 @@ def _weigh(kinship: Kinship, rows: Alignment, paired: Mask) -> None:
 def _in_other_units(before: pl.Series, after: pl.Series) -> bool:
     numbers = before.dtype.is_numeric() and len(before) >= 10
     return numbers and abs(rank_correlation(as_floats(before), as_floats(after))) > 0.999
+
+
+def _rescaled_by_row(diff: Diff) -> bool:
+    names = [name for name in numeric_names(diff.pairing) if diff.columns[name].rewritten][:64]
+    return len(names) > 2 and is_row_wise(*aligned_matrices(diff.pairing, names, diff.rows.sample(_ROWS_JUDGED)))

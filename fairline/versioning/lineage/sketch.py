@@ -6,6 +6,7 @@ that have the same cells keep the same tokens. Column names play no part, and so
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import Any, TypeVar
 
 import numpy as np
@@ -54,6 +55,7 @@ def _tokens(table: Table) -> Iterator[tuple[str, Hashes]]:
     if not table.rows:
         return
     row, recent = np.zeros(table.rows, np.uint64), list[tuple[Hashes, float]]()
+    numbers = []
     for name in table.names[:_MOST_COLUMNS]:
         values = table[name]
         cells = free_hashes(values)
@@ -65,7 +67,10 @@ def _tokens(table: Table) -> Iterator[tuple[str, Hashes]]:
         if bits > 0.5:
             yield from _down(cells, bits)
         if bits > 3 and values.dtype.is_numeric() and table.rows >= _RANKED_RUN:
-            yield "shape", _shapes(as_floats(values.head(_RANKED_ROWS)))
+            numbers.append(as_floats(values.head(_RANKED_ROWS)))
+            yield "shape", _shapes(numbers[-1])
+    with np.errstate(all="ignore"):  # ratios within a row also survive row percentages
+        yield from (("ratio", _shapes(first / second)) for first, second in pairwise(numbers[:4]))
     yield "row", row
 
 
