@@ -65,7 +65,7 @@ def test_a_join_with_a_look_up_table_and_a_union(owner):
 
 
 def test_a_link_needs_access_to_both_ends(owner, outsider, client):
-    source = publish(owner, "Source", readings(), "private")
+    source = publish(owner, "Wellspring", readings(), "private")
     assert (
         links(outsider.api, publish(outsider, "Copy", readings()[:300], "private")) == []
     )  # its uploader could not read the source

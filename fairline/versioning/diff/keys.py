@@ -33,7 +33,8 @@ class _Candidate:
 @dataclass(frozen=True)
 class Key:
     rows: Alignment
-    # Enough columns are always unique together. Real keys come close to filling their grid of values.
+    # Enough columns are always unique together, and so is almost any one in a small table. A real key comes
+    # first or is named as one, and nearly fills its grid of values.
     may_be_chance: bool
 
 
@@ -54,7 +55,9 @@ def _until_perfect(pairing: Pairing, likely: Iterator[tuple[_Candidate, ...]]) -
     for candidates in likely:
         names = tuple(name for name in pairing.names if name in {candidate.name for candidate in candidates})
         if (rows := _align(pairing, names)) is not None:
-            yield Key(rows, len(names) > 1 and _grid(candidates) > 20 * pairing.more_rows)
+            sparse = len(names) > 1 and _grid(candidates) > 20 * pairing.more_rows
+            obscure = pairing.names[0] not in names and not any(candidate.named for candidate in candidates)
+            yield Key(rows, sparse or obscure)
             if len(rows) == pairing.fewer_rows and not is_counter(pairing, names):
                 return
 

@@ -1,7 +1,7 @@
 """Fitting a weighted sum of terms, and writing its constants as briefly as the data allows."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import numpy as np
@@ -92,12 +92,25 @@ def is_evidence(target: Target, constants: int) -> bool:
 
 
 def _shortened(line: Line, target: Target, errors: Floats) -> Line:
-    """Each weight in turn takes the shortest value at which the line, its constant refitted, is as good."""
+    """Each weight in turn, and then the constant, takes the shortest of the values that fit best."""
     for i, weight in enumerate(line.weights):
-        options = (_with_constant(line, i, short, target, errors[i]) for short in short_numbers(weight))
-        line = next((option for option in options if option and _as_good(option, line, target)), line)
-    constants = (Line(line.terms, line.weights, short) for short in [0.0, *short_numbers(line.constant)])
-    return next((option for option in constants if _as_good(option, line, target)), line)
+        options = [
+            option for short in short_numbers(weight) if (option := _with_constant(line, i, short, target, errors[i]))
+        ]
+        line = _best(
+            [variant for option in options for variant in (replace(option, constant=0.0), option)], line, target
+        )
+    return _best([replace(line, constant=short) for short in [0.0, *short_numbers(line.constant)]], line, target)
+
+
+def _best(options: list[Line], otherwise: Line, target: Target) -> Line:
+    best, best_fit = otherwise, -1.0
+    for option in [*options, otherwise]:
+        if (fit := target.fit(option.values)) > best_fit:
+            best, best_fit = option, fit
+        if fit == 1:
+            break
+    return best
 
 
 def _with_constant(line: Line, i: int, weight: float, target: Target, error: float) -> Line | None:
@@ -110,10 +123,6 @@ def _with_constant(line: Line, i: int, weight: float, target: Target, error: flo
     low, high = np.quantile(left, [0, 1] if np.ptp(left) <= 2 * np.nanmax(target.slack) else [0.1, 0.9])
     changed.constant = float(low + high) / 2
     return changed
-
-
-def _as_good(option: Line, line: Line, target: Target) -> bool:
-    return target.fit(option.values) >= target.fit(line.values)
 
 
 def short_numbers(value: float) -> Iterator[float]:
