@@ -1,14 +1,18 @@
 """Fairline: a FAIR data catalogue that tells you what changed."""
 
+import warnings
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from fairline.errors import InputError
 
 if TYPE_CHECKING:
-    from fairline.toolkit.functions import compare, convert, fingerprint, lineage, profile, read, scan
+    from fairline.toolkit.functions import apply, compare, convert, fingerprint, lineage, profile, read, scan
 
-__all__ = ["InputError", "compare", "convert", "fingerprint", "lineage", "profile", "read", "scan"]
+__all__ = ["InputError", "apply", "compare", "convert", "fingerprint", "lineage", "profile", "read", "scan"]
+
+# eco2ai, whose data files Fairline reads, installs pynvml, and torch then warns about it on import.
+warnings.filterwarnings("ignore", "The pynvml package is deprecated")
 
 
 def __getattr__(name: str) -> Any:

@@ -1,6 +1,6 @@
 """Small pieces of English that notes, findings and summaries share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:
@@ -41,3 +41,8 @@ def figure(value: object) -> str:
 def moment(value: object) -> str:
     """A timestamp, or its ISO text, without the parts that are zero."""
     return str(value).replace("T", " ").removesuffix(" 00:00:00").removesuffix(":00" * (str(value).count(":") == 2))
+
+
+def cost_in_words(cost: Mapping[str, float]) -> str:
+    joules, milligrams = (figure(float(f"{value:.2g}")) for value in (cost["joules"], cost["grams_co2"] * 1000))
+    return f"{cost['seconds']:.2f} s, {cost['cpu_seconds']:.2f} s of CPU, about {joules} J and {milligrams} mg of CO₂"

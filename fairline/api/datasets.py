@@ -32,10 +32,11 @@ class DatasetSerializer(serializers.ModelSerializer[Dataset]):
     units = serializers.DictField(child=serializers.CharField(max_length=100), required=False)
     reading_options = serializers.DictField(required=False)
     rules = serializers.DictField(required=False, help_text="A Frictionless Table Schema.")
+    standing_recipe = serializers.JSONField(required=False, help_text="A recipe to run on every uploaded table.")
     latest = serializers.CharField(source="latest.number", read_only=True, allow_null=True)
 
     # These name columns and values, so they are for those who may read the data.
-    DATA_FIELDS = ("units", "reading_options", "rules")
+    DATA_FIELDS = ("units", "reading_options", "rules", "standing_recipe")
 
     class Meta:
         model = Dataset
@@ -52,7 +53,7 @@ class DatasetSerializer(serializers.ModelSerializer[Dataset]):
                 "visibility",
             ],
             *["organisation", "keywords", "creators", "units", "reading_options", "latest", "created", "modified"],
-            *["rules", "hold_on_broken_rules", "hold_major_changes"],
+            *["rules", "hold_on_broken_rules", "hold_major_changes", "standing_recipe"],
         ]
         read_only_fields = ["modified"]
 

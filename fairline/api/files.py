@@ -23,11 +23,11 @@ FORMAT = OpenApiParameter("format", str, enum=["csv", "tsv", "parquet", "jsonl",
 
 
 def find_either(
-    request: Request, slug: str, name: str, number: str = "", uuid: UUID | None = None
+    request: Request, slug: str, name: str, number: str = "", uuid: UUID | None = None, original: bool = False
 ) -> VersionFile | UploadFile:
     if uuid is None:
         return find_file(request.user, slug, number, name)
-    return get_object_or_404(find_upload(request.user, slug, uuid).files, name=name)
+    return get_object_or_404(find_upload(request.user, slug, uuid).files, name=name, superseded=original)
 
 
 class Download(APIView):
@@ -60,5 +60,5 @@ class Profile(APIView):
         file = find_either(request, **address)  # type: ignore[arg-type]
         table = find_table(file.reading, request.query_params.get("table"))
         tables = list(table.reading.tables.values_list("name", flat=True))
-        marks = list(table.marks.values("kind", "method", "count", "rows", "scores"))
+        marks = list(table.marks.values("kind", "column", "count", "rows"))
         return Response(table.profile | {"table": table.name, "tables": tables, "marks": marks})

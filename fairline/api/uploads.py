@@ -16,7 +16,7 @@ from fairline.api.versions import FileSerializer, describe_comparison, describe_
 from fairline.catalogue.access import Access, find_dataset
 from fairline.catalogue.links import link
 from fairline.catalogue.lookups import find_upload
-from fairline.catalogue.models import Upload
+from fairline.catalogue.models import Upload, UploadFile
 from fairline.catalogue.services.uploads import discard_upload, release_upload, submit_upload
 from fairline.plain import Json
 from fairline.tables.options import ReadOptions
@@ -53,12 +53,13 @@ class UploadSerializer(serializers.ModelSerializer[Upload]):
     bump = serializers.CharField(source="comparison.bump", allow_null=True, read_only=True)
     comparison = serializers.SerializerMethodField()
     files = serializers.SerializerMethodField()
+    originals = serializers.SerializerMethodField()
 
     class Meta:
         model = Upload
         fields = [
             *["url", "state", "step", "created", "version", "relation", "bump", "error", "holds", "reason"],
-            *["files", "comparison"],
+            *["progress", "steps", "files", "originals", "comparison"],
         ]
 
     def get_url(self, upload: Upload) -> str:
@@ -73,13 +74,22 @@ class UploadSerializer(serializers.ModelSerializer[Upload]):
         released = describe_files(upload.version, Access.DATA) if upload.version else []
         by_bytes = {file["sha256"]: file for file in released}
         by_name = {(file["name"], file["sha256"]): file for file in released}
-        address = ("api-upload-file", upload.dataset.slug, upload.uuid)
         return [
-            by_name.get((file.name, file.file.sha256))
-            or by_bytes.get(file.file.sha256)
-            or describe_file(file, link(*address, file.name))
+            by_name.get((file.name, file.file.sha256)) or by_bytes.get(file.file.sha256) or _as_sent(upload, file)
             for file in upload.files.all()
+            if not file.superseded
         ]
+
+    @extend_schema_field(FileSerializer(many=True))
+    def get_originals(self, upload: Upload) -> list[Json]:
+        """The files that the standing recipe was run on."""
+        return [_as_sent(upload, file) for file in upload.files.all() if file.superseded]
+
+
+def _as_sent(upload: Upload, file: UploadFile) -> Json:
+    route = "api-upload-original" if file.superseded else "api-upload-file"
+    described = describe_file(file, link(route, upload.dataset.slug, upload.uuid, file.name))
+    return {name: value for name, value in described.items() if name != "profile_url" or not file.superseded}
 
 
 class Uploads(ListAPIView[Upload]):
@@ -102,10 +112,10 @@ class Uploads(ListAPIView[Upload]):
             if sent.get(option.name) not in (None, [])
         }
         choices = {name: sent[name] for name in ("remove", "append", "confirm") if name in sent}
-        return _accepted(submit_upload(signed_in(request), slug, sent.get("file", []), options=options, **choices))
+        return accepted(submit_upload(signed_in(request), slug, sent.get("file", []), options=options, **choices))
 
 
-def _accepted(upload: Upload) -> Response:
+def accepted(upload: Upload) -> Response:
     described = UploadSerializer(upload).data
     return Response(described, 202, headers={"Location": described["url"]})
 
@@ -121,7 +131,7 @@ class Release(APIView):
     @extend_schema(request=ReleaseSerializer, responses={202: UploadSerializer})
     def post(self, request: Request, slug: str, uuid: UUID) -> Response:
         """Release a held upload."""
-        return _accepted(
+        return accepted(
             release_upload(signed_in(request), slug, uuid, **validated(ReleaseSerializer(data=request.data)))
         )
 
@@ -129,5 +139,5 @@ class Release(APIView):
 class Discard(APIView):
     @extend_schema(request=None, responses=UploadSerializer)
     def post(self, request: Request, slug: str, uuid: UUID) -> Response:
-        """Discard a held upload."""
+        """Discard a held upload, or cancel one that is being processed."""
         return Response(UploadSerializer(discard_upload(signed_in(request), slug, uuid)).data)

@@ -3,7 +3,7 @@ from django.views.decorators.csrf import csrf_exempt
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 from rest_framework.negotiation import DefaultContentNegotiation
 
-from fairline.api import comparisons, datasets, files, lineage, problems, uploads, versions
+from fairline.api import comparisons, datasets, files, lineage, problems, recipes, uploads, versions
 
 _DATASET = "datasets/<slug:slug>/"
 _VERSION = _DATASET + "versions/<str:number>/"
@@ -35,5 +35,10 @@ urlpatterns = [
     path(_UPLOAD + "discard/", uploads.Discard.as_view(), name="api-discard"),
     path(_UPLOAD + "files/<str:name>", files.Download.as_view(), name="api-upload-file"),
     path(_UPLOAD + "files/<str:name>/profile/", files.Profile.as_view(), name="api-upload-profile"),
+    path(_UPLOAD + "originals/<str:name>", files.Download.as_view(), {"original": True}, name="api-upload-original"),
+    path(_VERSION + "runs/", recipes.Runs.as_view(), name="api-runs"),
+    path(_VERSION + "previews/", recipes.Previews.as_view(), name="api-previews"),
+    path(_DATASET + "previews/<uuid:uuid>/", recipes.OnePreview.as_view(), name="api-preview"),
+    path("operations/", recipes.Operations.as_view(), name="api-operations"),
     re_path("", csrf_exempt(problems.no_such_route), name="api-missing"),
 ]

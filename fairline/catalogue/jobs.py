@@ -3,13 +3,14 @@
 import os
 import socket
 from datetime import timedelta
+from typing import Any
 
 import psutil
 from django.db import transaction
-from django.db.models import Exists, F, OuterRef, QuerySet
+from django.db.models import Exists, F, Manager, OuterRef, QuerySet
 from django.utils import timezone
 
-from fairline.catalogue.models import Comparison, Job, Upload
+from fairline.catalogue.models import Comparison, Job, Preview, Upload
 
 HEARTBEAT_SECONDS = 5
 SILENCE_MEANS_DEATH = timedelta(seconds=60)
@@ -17,7 +18,8 @@ MOST_ATTEMPTS = 4
 
 _UNFINISHED = (Job.State.QUEUED, Job.State.RUNNING)
 # Someone is waiting for these. Nobody is for the checks that follow a release.
-_PRIORITIES = {Job.Kind.UPLOAD: 2, Job.Kind.COMPARISON: 1}
+_PRIORITIES = {Job.Kind.UPLOAD: 2, Job.Kind.PREVIEW: 2, Job.Kind.COMPARISON: 1}
+_WAITING: dict[str, Manager[Any]] = {Job.Kind.COMPARISON: Comparison.objects, Job.Kind.PREVIEW: Preview.objects}
 
 
 def enqueue(kind: Job.Kind, subject: int, lane: str = "") -> None:
@@ -69,8 +71,8 @@ def retry_or_fail(job: Job, cause: str) -> None:
         error = f"Processing was tried {job.attempts} times, and {cause}."
         if job.kind == Job.Kind.UPLOAD:
             fail_upload(job.subject, error)
-        elif job.kind == Job.Kind.COMPARISON:
-            Comparison.objects.filter(pk=job.subject).update(error=error)
+        elif waiting := _WAITING.get(job.kind):
+            waiting.filter(pk=job.subject).update(error=error)
 
 
 def fail_upload(upload_id: int, error: str) -> None:

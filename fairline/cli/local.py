@@ -1,6 +1,7 @@
 """Commands on local files. They need no server or database."""
 
 import json
+import sys
 from collections.abc import Callable
 from dataclasses import fields
 from pathlib import Path
@@ -121,6 +122,69 @@ def lineage(folder: str, as_json: bool, **options: Any) -> None:
 
 
 @click.command()
+@click.argument("name", required=False)
+@json_option
+def operations(name: str | None, as_json: bool) -> None:
+    """List the operations that `apply` can run, with their parameters."""
+    from fairline.toolkit.operations import describe_operations
+
+    if not (found := [one for one in describe_operations() if name in (None, one["name"])]):
+        raise InputError(f"There is no operation {name}.")
+    _show({"operations": found}, as_json, reports.operations)
+
+
+@click.command()
+@click.argument("file")
+@click.argument("operation", required=False)
+@click.argument("settings", nargs=-1, metavar="[NAME=VALUE]...")
+@click.option("--recipe", help="A YAML or JSON file of steps, in place of one operation.")
+@click.option("-o", "--out", required=True, type=Path, help="Where to write the result.")
+@click.option("--effort", help="frugal, balanced or thorough: accuracy against energy.")
+@click.option("--seed", type=int, help="For the methods that draw at random.")
+@json_option
+@table_option
+@reading_options
+def apply(
+    file: str,
+    operation: str | None,
+    settings: tuple[str, ...],
+    recipe: str | None,
+    out: Path,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Run an operation or a recipe on a table. Write a list or a map as JSON."""
+    from fairline.tables.writing import write_table, writer_for
+    from fairline.toolkit.functions import recipe_from
+    from fairline.toolkit.recipes import run_recipe
+
+    writer_for(out.suffix)
+    parameters = dict(map(_setting, settings))
+    effort, seed = (parameters.pop(name, options.pop(name)) for name in ("effort", "seed"))
+    run = run_recipe(
+        recipe_from(operation, parameters, recipe, effort, seed), fairline.read(file, **options), _show_progress
+    )
+    _show_progress("", 0)
+    write_table(run.table, out)
+    _show(run.to_json(), as_json, reports.run)
+
+
+def _setting(text: str) -> tuple[str, Any]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise InputError(f"Write each parameter as NAME=VALUE, not {text}.")
+    try:
+        return name.replace("-", "_"), json.loads(value) if value.startswith(("[", "{")) else value
+    except ValueError as error:
+        raise InputError(f"{name}: that is not JSON: {error}.") from error
+
+
+def _show_progress(step: str, done: float) -> None:
+    if sys.stderr.isatty():
+        click.echo(f"\r\x1b[K{step and f'{step}: {done:.0%}'}", nl=False, err=True)
+
+
+@click.command()
 @click.argument("path")
 @json_option
 @reading_options
@@ -129,4 +193,4 @@ def scan(path: str, as_json: bool, **options: Any) -> None:
     _show(fairline.scan(path, **options), as_json, reports.scan)
 
 
-COMMANDS = [profile, convert, compare, fingerprint, lineage, scan]
+COMMANDS = [profile, convert, compare, fingerprint, lineage, scan, operations, apply]

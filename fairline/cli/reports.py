@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from fairline.phrases import counted, figure, moment, percent
+from fairline.phrases import cost_in_words, counted, figure, moment, percent
 from fairline.plain import Json
 from fairline.quality.measures import DESCRIPTIONS
 
@@ -119,3 +119,22 @@ def scan(result: Json) -> list[str]:
         *_section("Text", _table(spans)),
         *_section("Not checked", result["unchecked"]),
     ]
+
+
+def operations(result: Json) -> list[str]:
+    lines = []
+    for operation in result["operations"]:
+        parameters = []
+        for one in operation["parameters"]:
+            default = (
+                " (required)" if one["required"] else "" if one["default"] is None else f" (default {one['default']})"
+            )
+            parameters.append(
+                f"{one['name']}={'|'.join(one['choices'] or [one['type'].upper()])}{default}  {one['description']}"
+            )
+        lines += _section(f"{operation['name']}: {operation['description']}", parameters)
+    return lines[1:]
+
+
+def run(result: Json) -> list[str]:
+    return [f"{step['operation']}: {step['summary']} ({cost_in_words(step['cost'])})" for step in result["steps"]]

@@ -93,11 +93,17 @@ class RulesForm(forms.Form):
     )
     hold_on_broken_rules = forms.BooleanField(required=False, label="Hold an upload that breaks a rule")
     hold_major_changes = forms.BooleanField(required=False, label="Hold a major change for review")
+    standing_recipe = forms.CharField(
+        required=False,
+        widget=forms.Textarea(attrs={"rows": 5, "class": "code", "spellcheck": "false"}),
+        help_text="YAML or JSON. It runs on every uploaded table, and the raw upload is kept for maintainers.",
+    )
     missing = ListField(";", label="Values that mean 'missing'", help_text="Such as -200. Separated by semicolons.")
 
     @staticmethod
     def initial_of(dataset: Dataset) -> dict[str, Any]:
         found = {name: getattr(dataset, name) for name in ("rules", "hold_on_broken_rules", "hold_major_changes")}
+        found["standing_recipe"] = json.dumps(dataset.standing_recipe, indent=2) if dataset.standing_recipe else ""
         return found | {"missing": dataset.reading_options.get("missing", [])}
 
 

@@ -1,7 +1,7 @@
 from django.contrib.auth import views as auth
 from django.urls import path, re_path, reverse_lazy
 
-from fairline.frontend.views import comparisons, datasets, harvest, lineage, tables, uploads, versions
+from fairline.frontend.views import cleaning, comparisons, datasets, harvest, lineage, tables, uploads, versions
 
 _DATASET = "datasets/<slug:slug>"
 _VERSION = _DATASET + "/versions/<str:number>"
@@ -26,6 +26,8 @@ urlpatterns = [
     path(_DATASET + "/lineage", lineage.lineage, name="lineage"),
     path(_VERSION + "/data", tables.data, name="data"),
     path(_VERSION + "/quality", tables.quality, name="quality"),
+    path(_VERSION + "/clean", cleaning.clean, name="clean"),
+    path(_DATASET + "/previews/<uuid:uuid>", cleaning.preview, name="preview"),
     path(_DATASET + "/rules", datasets.rules, name="rules"),
     path(_DATASET + "/uploads", uploads.uploads, name="uploads"),
     path(_DATASET + "/uploads/<uuid:uuid>", uploads.upload, name="upload"),

@@ -6,10 +6,12 @@ from urllib.parse import quote
 
 from pyoxigraph import NamedNode, Triple
 
+from fairline.catalogue.access import Access
 from fairline.catalogue.links import link
 from fairline.catalogue.lookups import visible_comparison
 from fairline.catalogue.models import Comparison, Link, Version
 from fairline.provenance.rdf import describe, term
+from fairline.provenance.steps import step_triples
 from fairline.versioning.labels import Relation
 
 # dcat:previousVersion entails prov:wasRevisionOf, so a derivation must do without it.
@@ -43,6 +45,8 @@ def lineage_triples(version: Version) -> Iterator[Triple]:
         "prov:used": previous,
     }
     yield from describe(release, "prov:Activity", activity)
+    if version.dataset.access >= Access.DATA:
+        yield from step_triples(version, release)
     if previous:
         yield from describe(subject, "", dict.fromkeys(["dct:replaces", *_LINKS[version.relation]], previous))
         yield from _comparison_triples(version, previous, release)

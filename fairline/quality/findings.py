@@ -51,7 +51,8 @@ def _of_table(profile: Profile) -> Iterator[Finding]:
         yield Finding("duplicate_rows", "warning", message, [], share)
     for note in profile.notes:
         if any(phrase in note for phrase in _UNSETTLED):
-            yield Finding("unsettled_type", "warning", note, [], 1)
+            named = [column.name for column in profile.columns if note.startswith(f"Kept {quoted(column.name)}")]
+            yield from (Finding("unsettled_type", "warning", note, [name], 1) for name in named[:1])
     for first, second, correlation in (
         profile.correlation.strongest[:3] if profile.correlation and profile.rows >= 30 else ()
     ):

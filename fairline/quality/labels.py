@@ -29,5 +29,10 @@ def spelling_variants(labels: pl.Series) -> list[list[str]]:
     groups: dict[str, list[str]] = {}
     for label in sorted(labels.to_list()):
         if 2 < len(label) <= _LONGEST_CODE and label[0].isalpha() and label[-1].isalpha():
-            groups.setdefault(re.sub(r"[\s_-]+", "", label.casefold()), []).append(label)
+            groups.setdefault(label_key(label), []).append(label)
     return [group for group in groups.values() if len(group) > 1][:5]
+
+
+def label_key(label: str) -> str:
+    """The same for every spelling of a label. A sign, as in blood group A-, is no mere hyphen."""
+    return re.sub(r"(?<=[^\W\d_])[\s_-]+(?=[^\W\d_])", "", label.casefold())

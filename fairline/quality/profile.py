@@ -8,6 +8,7 @@ from fairline.quality import series
 from fairline.quality.columns import profile_column
 from fairline.quality.coverage import artificiality, find_holes, repeated_rows
 from fairline.quality.findings import list_findings
+from fairline.quality.fixes import suggest_fix
 from fairline.quality.regularity import Timing, measure_timing
 from fairline.quality.relations import MOST_CLASSES, measure_relations
 from fairline.quality.results import Profile
@@ -36,6 +37,8 @@ def profile_table(table: Table, rules: Json | None = None, valid_for: timedelta 
         profile.approximations = [remark for some in remarks for remark in some]
         profile.quality.add_score()
     profile.findings = list_findings(profile)
+    for finding in profile.findings:
+        finding.fix = suggest_fix(finding, profile, rules)
     return profile
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from fairline.plain import Json
 from fairline.quality.columns import ColumnProfile
 from fairline.quality.measures import Measures
 from fairline.quality.regularity import Timing
@@ -19,6 +20,7 @@ class Finding:
     message: str
     columns: list[str]
     share: float  # of the rows that it concerns
+    fix: Json | None = None  # a step for a recipe
 
 
 @dataclass

@@ -13,7 +13,7 @@ from fairline.phrases import listed, quoted
 from fairline.plain import Json
 from fairline.quality.schema import TYPES
 from fairline.tables import sql
-from fairline.tables.table import NUMERIC_TYPES, Table, type_name
+from fairline.tables.table import NUMERIC_TYPES, Mask, Table, type_name
 
 _ROWS_NAMED = 10
 _MOMENTS: dict[str, Callable[[str], Any]] = {
@@ -53,6 +53,13 @@ def check_rules(table: Table, schema: Json) -> Consistency:
             broken[rows] = True
             violations.append(Violation(name, rule, len(rows), (rows[:_ROWS_NAMED] + 1).tolist()))
     return Consistency(float(1 - broken.mean()) if table.rows else 1.0, violations)
+
+
+def rows_breaking(table: Table, schema: Json) -> Mask:
+    broken = np.zeros(table.rows, bool)
+    for _, _, mask in _breaches(table, schema):
+        broken |= mask.fill_null(False).to_numpy()
+    return broken
 
 
 def _breaches(table: Table, schema: Json) -> Iterator[Breach]:

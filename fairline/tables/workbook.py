@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,7 @@ def write_workbook(table: Table, path: Path) -> None:
     check_limit(len(table.names), _COLUMNS, "the columns of an xlsx sheet")
     frame = pl.DataFrame([_storable(values) for values in table.to_polars()])
     with Workbook(path, {"constant_memory": True}) as book:
+        book.set_properties({"created": datetime(2000, 1, 1)})  # so that the same table gives the same bytes
         sheet = book.add_worksheet()
         sheet.freeze_panes(1, 0)
         for position, name in enumerate(table.names):

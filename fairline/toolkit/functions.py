@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from fairline.errors import InputError
-from fairline.plain import Json, plain, read_json
+from fairline.plain import Json, plain, read_json, read_text
 from fairline.tables.options import Precedent, ReadOptions
 from fairline.tables.reading.files import TABLE_SUFFIXES, pick_table, read_file
 from fairline.tables.reading.frames import from_frame
@@ -15,6 +15,7 @@ from fairline.tables.reading.markers import blank_declared
 from fairline.tables.table import Table
 
 if TYPE_CHECKING:
+    from fairline.toolkit.recipes import Recipe, Run
     from fairline.versioning.compare import Comparison
     from fairline.versioning.similarity.fingerprint import Fingerprint
 
@@ -138,6 +139,37 @@ def lineage(folder: str | PathLike[str], **options: Any) -> Json:
             except InputError as error:
                 skipped[name] = str(error)
     return {"edges": plain(family_tree(ages, tables.__getitem__)), "tables": list(tables), "skipped": skipped}
+
+
+def apply(
+    source: Any,
+    operation: str | None = None,
+    /,
+    *,
+    recipe: Any = None,
+    effort: str | None = None,
+    seed: int | None = None,
+    **parameters: Any,
+) -> "Run":
+    """Run one operation with its parameters, or a recipe: a list of steps, a map with `steps`, or its file.
+
+    The result has the new `table`, the `steps` with their reports and costs, and the `marks`.
+    """
+    from fairline.toolkit.recipes import run_recipe
+
+    return run_recipe(recipe_from(operation, parameters, recipe, effort, seed), read(source))
+
+
+def recipe_from(operation: str | None, parameters: Json, recipe: Any, effort: str | None, seed: int | None) -> "Recipe":
+    from fairline.toolkit.recipes import Recipe
+
+    if (operation is None) == (recipe is None) or (parameters and operation is None):
+        raise InputError("Give either an operation, with its parameters, or a recipe.")
+    parsed = Recipe.parse(
+        [{operation: parameters}] if operation else read_text(Path(recipe)) if _is_path(recipe) else recipe
+    )
+    overrides = {name: value for name, value in (("effort", effort), ("seed", seed)) if value is not None}
+    return Recipe.parse(parsed.to_json() | overrides)
 
 
 def scan(source: Any, **options: Any) -> Json:

@@ -1,16 +1,23 @@
-"""The checks that follow a release. They only mark rows."""
+"""The checks that follow a release. They only mark rows; the profile has already looked for gaps."""
+
+from contextlib import suppress
 
 from fairline.catalogue.models import StoredTable, VersionFile
-from fairline.catalogue.parts import open_table
-from fairline.quality.outliers import find_outliers
+from fairline.catalogue.parts import open_table, save_marks
+from fairline.errors import InputError
+from fairline.quality.curation.duplicates.operation import Deduplicate
+from fairline.quality.curation.outliers.operation import Outliers
+from fairline.tables.operation import Context
 
-MARKED_ROWS_KEPT = 1_000
+# Both checks hold the whole table in memory. A larger one is checked only if someone asks.
+MOST_CELLS = 50_000_000
 
 
 def check_version(version_id: int) -> None:
     readings = VersionFile.objects.filter(version=version_id).values("reading")
-    for stored in StoredTable.objects.filter(reading__in=readings).exclude(marks__kind="outliers"):
-        if found := find_outliers(open_table(stored)):
-            rows, scores = found.rows[:MARKED_ROWS_KEPT].tolist(), found.scores[:MARKED_ROWS_KEPT].tolist()
-            marks = {"method": found.method, "count": len(found.rows), "rows": rows, "scores": scores}
-            stored.marks.get_or_create(kind="outliers", defaults=marks)
+    for stored in StoredTable.objects.filter(reading__in=readings, rows__gt=1).exclude(marks__kind="duplicates"):
+        table, marks = open_table(stored).loaded(), []
+        for check in (Outliers(), Deduplicate()) if table.cells <= MOST_CELLS else ():
+            with suppress(InputError):  # nothing in the table for this check to go by
+                marks += check.apply(table, Context("frugal")).marks
+        save_marks(stored, marks)

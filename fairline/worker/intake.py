@@ -1,23 +1,46 @@
 """Reading, profiling and scanning an upload's files, and storing the results."""
 
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from pathlib import Path, PurePosixPath
+from typing import Any
 from uuid import uuid4
 
+from django.core.files.uploadedfile import TemporaryUploadedFile
 from django.db import transaction
+from django.utils.text import slugify
 
 from fairline.anonymisation.scan import Scan
-from fairline.catalogue.models import Reading, StoredTable, Upload, UploadFile
-from fairline.catalogue.parts import save_parts
-from fairline.catalogue.storage import local_path
+from fairline.catalogue.models import File, Reading, StoredTable, Upload, UploadFile
+from fairline.catalogue.parts import open_table, save_marks, save_parts
+from fairline.catalogue.storage import local_path, store_file
 from fairline.errors import InputError
-from fairline.plain import plain
+from fairline.plain import Json, plain
 from fairline.quality.profile import profile_table
 from fairline.quality.rules import applies_to
 from fairline.quality.schema import declared_markers
 from fairline.tables.options import Precedent, ReadOptions
 from fairline.tables.reading.files import read_file
 from fairline.tables.table import Table
+from fairline.tables.writing import WRITERS, writer_for
+from fairline.toolkit.meter import metered
+from fairline.toolkit.recipes import Recipe, Run, run_recipe
 from fairline.versioning.similarity.fingerprint import Fingerprint
+
+_PROGRESS_SECONDS = 0.5
+
+
+def result_name(original: str, table: str) -> str:
+    """The original's name, with a format that can be written; and the table's, if it was one of several."""
+    path = PurePosixPath(original.removesuffix(".gz"))
+    suffix = path.suffix if path.suffix.lower().removeprefix(".") in WRITERS else ".csv"
+    return f"{path.stem}-{slugify(table, allow_unicode=True)}"[:240].removesuffix("-") + suffix
+
+
+class CancelledError(Exception):
+    """A maintainer discarded the upload while it was being worked on."""
 
 
 @dataclass
@@ -26,19 +49,88 @@ class Intake:
     earlier: dict[str, Reading]  # the latest version's files
     # The last file's tables stay in memory for the comparison.
     loaded: dict[int, Table] = field(default_factory=dict)
+    reported: float = 0.0
 
-    def announce(self, step: Upload.Step) -> None:
-        Upload.objects.filter(pk=self.upload.pk).update(step=step)
+    def _report(self, **state: Any) -> None:
+        if not Upload.objects.filter(pk=self.upload.pk, state=Upload.State.PROCESSING).update(**state):
+            raise CancelledError
 
-    def read(self, file: UploadFile) -> Reading:
-        """Work that an earlier attempt finished is not done again."""
-        if file.reading is None:
+    def _progress(self, label: str, done: float) -> None:
+        if time.monotonic() - self.reported > _PROGRESS_SECONDS:
+            self.reported = time.monotonic()
+            self._report(progress=f"{label}: {done:.0%}")
+
+    @contextmanager
+    def stage(self, step: Upload.Step, name: str) -> Iterator[None]:
+        """Show a pipeline step as under way, and add what it costs to the upload's record."""
+        self._report(step=step, progress="")
+        with metered() as cost:
+            yield
+        record = next((one for one in self.upload.steps if one.get("stage") == name), None)
+        if record is None:
+            self.upload.steps.append(record := {"stage": name, "cost": {}})
+        record["cost"] = {part: value + record["cost"].get(part, 0) for part, value in plain(cost).items()}
+        self._report(steps=self.upload.steps)
+
+    def read_all(self) -> dict[str, Reading]:
+        """The files for the new version. Work that an earlier attempt finished is not done again."""
+        upload = self.upload
+        if upload.recipe and not upload.files.exists():
+            self._run_on_source()
+        for file in upload.files.filter(reading=None, superseded=False).select_related("file__dataset"):
             try:
-                file.reading = self._as_before(file) or self._afresh(file)
+                self._take(file)
             except InputError as error:
                 raise InputError(f"{file.name}: {error}") from error
-            file.save(update_fields=["reading"])
-        return file.reading
+        return {file.name: file.reading for file in upload.files.select_related("reading__file") if file.reading}
+
+    def _take(self, file: UploadFile) -> None:
+        standing = self.upload.dataset.standing_recipe
+        if standing or not (reading := self._as_before(file)):
+            tables, scan = self._read(file)
+            if standing and tables:
+                return self._clean(standing, tables, file.name, file)
+            reading = self._store(file.file, tables, scan)
+        file.reading = reading
+        return file.save(update_fields=["reading"])
+
+    def _run_on_source(self) -> None:
+        source = self.upload.source
+        if source is None or (
+            source.version.dataset == self.upload.dataset and source.reading not in self.earlier.values()
+        ):
+            raise InputError("The table has been replaced since the run was asked for. Run it on the latest version.")
+        table = open_table(source.reading.tables.filter(name=self.upload.source_table)[0]).loaded()
+        self._clean(self.upload.recipe, [table], source.name, None, alone=source.reading.tables.count() == 1)
+
+    def _clean(
+        self, recipe: Json, tables: list[Table], name: str, original: UploadFile | None, *, alone: bool = True
+    ) -> None:
+        """Each table's result becomes a file of the upload: all of them, or none."""
+        self._report(step=Upload.Step.CLEANING)
+        runs = [run_recipe(Recipe.parse(recipe), table, self._progress) for table in tables]
+        self.upload.steps += [step for run in runs for step in run.steps]
+        made = [
+            self._made_file(run, result_name(name, "" if alone and len(runs) == 1 else run.table.name)) for run in runs
+        ]
+        with transaction.atomic():
+            if original is None and Upload.objects.select_for_update().get(pk=self.upload.pk).files.exists():
+                return  # another run of the same job got here first
+            if original is None or UploadFile.objects.filter(pk=original.pk, superseded=False).update(superseded=True):
+                UploadFile.objects.bulk_create(made)
+
+    def _made_file(self, run: Run, name: str) -> UploadFile:
+        with TemporaryUploadedFile(name, None, None, None) as content:
+            writer_for(PurePosixPath(name).suffix)(run.table, path := Path(content.temporary_file_path()))
+            content.size = path.stat().st_size
+            file = store_file(self.upload.dataset, content)
+        # The table is already in hand, and these options would read it back from the file.
+        run.table.read_as, run.table.name = ReadOptions(decimal=".", text=tuple(run.table.names_of("text"))), ""
+        scan = Scan()
+        scan.add_text(name, "the file's name")
+        reading = self._store(file, [run.table], scan)
+        save_marks(reading.tables.get(), run.marks)
+        return UploadFile(upload=self.upload, name=name, file=file, reading=reading, made=True)
 
     @property
     def _kept(self) -> ReadOptions:
@@ -65,20 +157,23 @@ class Intake:
             options, types = ReadOptions.parse(stored.read_as).over(options), types | dict(stored.columns)
         return Precedent(self._kept.over(options), types)
 
-    def _afresh(self, file: UploadFile) -> Reading:
-        self.announce(Upload.Step.READING)
+    def _read(self, file: UploadFile) -> tuple[list[Table], Scan]:
         self.loaded.clear()
         scan = Scan()
-        scan.add_text(file.name, "the file's name")
-        tables = read_file(
-            local_path(file.file.key), file.name, self._options, self._precedent(file.name), scan.add_other
-        )
-        self.announce(Upload.Step.CHECKING)
-        for table in tables:
-            scan.add_table(table)
-        stored = [self._stored(table) for table in tables]
+        with self.stage(Upload.Step.READING, "read"):
+            scan.add_text(file.name, "the file's name")
+            return read_file(
+                local_path(file.file.key), file.name, self._options, self._precedent(file.name), scan.add_other
+            ), scan
+
+    def _store(self, file: File, tables: list[Table], scan: Scan) -> Reading:
+        with self.stage(Upload.Step.CHECKING, "scan"):
+            for table in tables:
+                scan.add_table(table)
+        with self.stage(Upload.Step.CHECKING, "profile"):
+            stored = [self._stored(table) for table in tables]
         with transaction.atomic():
-            reading = Reading.objects.create(file=file.file, options=self._options.to_json(), scan=plain(scan))
+            reading = Reading.objects.create(file=file, options=self._options.to_json(), scan=plain(scan))
             for row, table in zip(stored, tables, strict=True):
                 row.reading = reading
                 row.save()
@@ -91,6 +186,7 @@ class Intake:
         return StoredTable(
             name=table.name,
             rows=table.rows,
+            artificial_cells=table.artificial_cells,
             columns=list(table.types.items()),
             parts=save_parts(table, f"{self.upload.dataset.uuid}/tables/{uuid4().hex}"),
             read_as=table.read_as.to_json(),

@@ -1,7 +1,7 @@
 """Indexing a new version's tables, and looking for the versions that they came from."""
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Count, QuerySet
 
 from fairline.catalogue.access import Access, datasets_for
 from fairline.catalogue.models import Link, SketchToken, StoredTable, Upload, Version, VersionFile
@@ -13,6 +13,8 @@ from fairline.versioning.labels import Relation
 from fairline.versioning.lineage.kinship import measure_kinship
 from fairline.versioning.lineage.parents import Parent, choose_parents
 from fairline.versioning.lineage.sketch import CANDIDATES, likeliest, sketch
+
+_MOST_HOLDERS = 16
 
 
 def discover_lineage(upload_id: int) -> None:
@@ -31,8 +33,15 @@ def discover_lineage(upload_id: int) -> None:
         kept, asked = sketch(table)
         with transaction.atomic():
             stored.tokens.all().delete()
-            SketchToken.objects.bulk_create(SketchToken(table=stored, value=value) for value in kept)
-        record_discoveries(version, _links(version, table, candidates_for(asked, earlier), earlier))
+            SketchToken.objects.bulk_create(SketchToken(table=stored, value=value) for value in _uncommon(kept))
+        if upload.source is None:  # where a run came from is known
+            record_discoveries(version, _links(version, table, candidates_for(asked, earlier), earlier))
+
+
+def _uncommon(tokens: list[int]) -> set[int]:
+    """A token that many tables have tells nothing, and storing it again would make every look-up slower."""
+    counted = SketchToken.objects.filter(value__in=tokens).values("value").annotate(holders=Count("pk"))
+    return set(tokens) - {token["value"] for token in counted.filter(holders__gte=_MOST_HOLDERS)}
 
 
 def candidates_for(tokens: list[int], among: QuerySet[VersionFile]) -> list[StoredTable]:

@@ -5,10 +5,11 @@ from fairline.catalogue.models import Comparison, Reading, Upload, Version
 from fairline.catalogue.services.releases import Proposal, conclude
 from fairline.errors import InputError
 from fairline.phrases import listed, quoted
+from fairline.toolkit.recipes import software
 from fairline.versioning.files import compare_files
 from fairline.worker.comparing import References, fill_in, readings_of
 from fairline.worker.holds import content_holds, major_holds, mistake_holds, rule_holds
-from fairline.worker.intake import Intake
+from fairline.worker.intake import CancelledError, Intake
 
 
 def process_upload(upload_id: int) -> None:
@@ -16,6 +17,8 @@ def process_upload(upload_id: int) -> None:
     try:
         while (upload := uploads.first()) and not conclude(upload, _propose(upload)):
             continue
+    except CancelledError:
+        pass
     except InputError as error:
         fail_upload(upload_id, str(error))
 
@@ -26,13 +29,13 @@ def _propose(upload: Upload) -> Proposal:
     if absent := [name for name in upload.remove if name not in earlier]:
         raise InputError(f"Cannot remove {listed(map(quoted, absent))}: the latest version has no such file.")
     intake = Intake(upload, earlier)
-    sent = {file.name: intake.read(file) for file in upload.files.select_related("file__dataset", "reading")}
-    proposal = Proposal(latest, sent, holds=content_holds(sent))
+    sent = intake.read_all()
+    proposal = Proposal(latest, sent, holds=content_holds(sent), software=software())
     if upload.dataset.hold_on_broken_rules:
         proposal.holds += rule_holds(sent)
     if latest:
-        intake.announce(Upload.Step.COMPARING)
-        _compare(upload, proposal, latest, earlier, References(intake.loaded))
+        with intake.stage(Upload.Step.COMPARING, "compare"):
+            _compare(upload, proposal, latest, earlier, References(intake.loaded))
     return proposal
 
 

@@ -86,8 +86,13 @@ def test_each_user_sees_exactly_what_the_policy_allows(owner, outsider, visibili
 
 def test_only_maintainers_change_anything(owner, outsider):
     scene = Scene(owner, "public")
-    body = json.dumps({"title": "Taken", "reason": "x", "relation": "derivation", "parent": scene.slug})
-    own = [address for address in scene.addresses() if scene.slug in address]
+    body = json.dumps(
+        {"title": "Taken", "reason": "x", "relation": "derivation", "parent": scene.slug, "recipe": ["impute"]}
+    )
+    # Any reader may preview a recipe, or derive a dataset of their own: test_runs.py covers those.
+    own = [
+        one for one in scene.addresses() if scene.slug in one and not one.endswith(("/clean", "/previews/", "/runs/"))
+    ]
     for client in (Client(), outsider.browser, member(owner, "viewer").api):
         for method in ("POST", "PUT", "PATCH", "DELETE"):
             for address in own:

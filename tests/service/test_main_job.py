@@ -5,7 +5,7 @@ import hashlib
 import pytest
 
 import fairline
-from fairline.provenance.sparql.examples import HISTORY
+from fairline.provenance.sparql.examples import HISTORY, STEPS
 from tests.support.needs import public_data
 from tests.support.samples import csv, readings, row_percentages, with_cell, without_tenth
 from tests.support.service import wait_for
@@ -126,10 +126,32 @@ def test_outliers_are_marked_after_the_release(service):
 
     marks = wait_for(lambda: service.anonymous.get(profile_url).json()["marks"])
 
-    assert marks[0]["rows"][0] == 77
-    assert marks[0]["count"] < 0.02 * frame.height
+    outliers = next(found for found in marks if found["kind"] == "outliers")
+    assert outliers["rows"][0] == 77
+    assert outliers["count"] < 0.02 * frame.height
 
 
 @pytest.mark.parametrize("path", ["/healthz", "/api/v1/docs/", "/static/django_htmx/htmx-2.min.js", "/sparql"])
 def test_it_serves(service, path):
     assert service.anonymous.get(path).status_code == 200
+
+
+def test_raw_air_quality_through_its_suggested_fixes(service, page):
+    slug = service.create("Raw air")
+    service.upload(slug, public_data("sensors/AirQualityUCI.csv").read_bytes(), "air.csv")
+    page.goto(f"/datasets/{slug}")
+    page.get_by_role("link", name="Quality", exact=True).click()
+    page.get_by_role("link", name="Clean this table").click()
+    page.get_by_role("button", name="Preview").click()
+    page.get_by_text("88% → 100%").wait_for()
+    assert page.get_by_role("img", name="CO(GT) over time, before and after").is_visible()
+
+    page.get_by_role("button", name="Apply").click()
+    page.get_by_role("link", name="version 2.0.0").wait_for()
+
+    profile = service.anonymous.get(f"/api/v1/datasets/{slug}/versions/2.0.0/files/air.csv/profile/").json()
+    assert [finding["message"] for finding in profile["findings"] if finding["severity"] != "note"] == []
+    steps = [row for row in service.select(STEPS) if slug in row["version"]]
+    assert [step["operation"] for step in steps] == ["missing", "drop-columns", "impute"]
+    assert '"-200"' in steps[0]["parameters"]
+    assert float(steps[2]["joules"]) > 0

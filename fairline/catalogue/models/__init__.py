@@ -1,6 +1,6 @@
 from fairline.catalogue.models.changes import Change, ChangeCounter
 from fairline.catalogue.models.datasets import Dataset, Grant
-from fairline.catalogue.models.files import File, Marks, Reading, StoredTable
+from fairline.catalogue.models.files import File, Marks, Preview, Reading, StoredTable
 from fairline.catalogue.models.jobs import Job
 from fairline.catalogue.models.lineage import Link, SketchToken
 from fairline.catalogue.models.people import Membership, Organisation, Token, User
@@ -20,6 +20,7 @@ __all__ = [
     "Marks",
     "Membership",
     "Organisation",
+    "Preview",
     "Reading",
     "SketchToken",
     "StoredTable",

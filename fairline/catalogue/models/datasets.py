@@ -28,6 +28,7 @@ class Dataset(models.Model):
     rules = models.JSONField(default=dict, blank=True, help_text="A Frictionless Table Schema.")
     hold_on_broken_rules = models.BooleanField(default=False)
     hold_major_changes = models.BooleanField(default=False)
+    standing_recipe = models.JSONField(default=dict, blank=True, help_text="Run on every uploaded table.")
     latest = models.ForeignKey("Version", models.SET_NULL, null=True, blank=True, related_name="+")
     created = models.DateTimeField(auto_now_add=True)
     modified = models.DateTimeField(default=timezone.now, db_index=True)

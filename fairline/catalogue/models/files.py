@@ -2,10 +2,12 @@
 
 import mimetypes
 from pathlib import PurePosixPath
+from uuid import uuid4
 
 from django.db import models
 
 from fairline.catalogue.models.datasets import Dataset
+from fairline.catalogue.models.people import User
 
 # Python's own table only, so that every machine gives the same answer.
 _MEDIA_TYPES = mimetypes.MimeTypes().types_map[True] | {
@@ -57,6 +59,7 @@ class StoredTable(models.Model):
     reading = models.ForeignKey(Reading, models.CASCADE, related_name="tables")
     name = models.TextField(blank=True)
     rows = models.BigIntegerField()
+    artificial_cells = models.BigIntegerField(default=0)
     columns = models.JSONField(help_text="Pairs of name and type, in order.")
     parts = models.JSONField(help_text="The storage keys of its Parquet parts, in order.")
     read_as = models.JSONField(help_text="The reading options that rebuild it from its file.")
@@ -72,20 +75,38 @@ class StoredTable(models.Model):
 
 
 class Marks(models.Model):
-    """Rows that a check points at. Marks never change the data."""
+    """Rows or cells that a check points at, or that an operation touched."""
 
     table = models.ForeignKey(StoredTable, models.CASCADE, related_name="marks")
     kind = models.CharField(max_length=20)
-    method = models.CharField(max_length=100)
+    column = models.TextField(blank=True, help_text="Blank where whole rows are marked.")
     count = models.BigIntegerField()
-    rows = models.JSONField(help_text="The most marked rows, counted from 0.")
-    scores = models.JSONField()
+    rows = models.JSONField(help_text="The first thousand, counted from 0.")
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["table", "kind"], name="one_check_of_a_kind")]
+        constraints = [models.UniqueConstraint(fields=["table", "kind", "column"], name="marked_once")]
 
     def __str__(self) -> str:
         return f"{self.count} {self.kind}"
+
+
+class Preview(models.Model):
+    """What a recipe would do to the start of a table."""
+
+    uuid = models.UUIDField(default=uuid4, unique=True, editable=False)
+    table = models.ForeignKey(StoredTable, models.CASCADE, related_name="previews")
+    user = models.ForeignKey(User, models.CASCADE, related_name="previews")
+    recipe = models.JSONField()
+    result = models.JSONField(null=True)
+    error = models.TextField(blank=True)
+    created = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return str(self.uuid)
+
+    @property
+    def state(self) -> str:
+        return "failed" if self.error else "processing" if self.result is None else "ready"
 
 
 class NamedFile(models.Model):

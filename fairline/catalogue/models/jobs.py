@@ -6,6 +6,7 @@ class Job(models.Model):
     class Kind(models.TextChoices):
         UPLOAD = "upload"
         CHECKS = "checks"
+        PREVIEW = "preview"
         LINEAGE = "lineage"
         COMPARISON = "comparison"
 

@@ -21,6 +21,7 @@ class Upload(models.Model):
     class Step(models.TextChoices):
         WAITING = "waiting", "Waiting for a worker"
         READING = "reading", "Reading the tables"
+        CLEANING = "cleaning", "Running the recipe"
         CHECKING = "checking", "Profiling, and scanning for personal data"
         COMPARING = "comparing", "Comparing with the latest version"
 
@@ -45,8 +46,15 @@ class Upload(models.Model):
     append = models.BooleanField(default=False)
     confirm = models.BooleanField(default=False)
 
+    # A run of a recipe is an upload whose file is made from a stored table.
+    recipe = models.JSONField(default=dict)
+    source = models.ForeignKey("VersionFile", models.SET_NULL, null=True, related_name="+")
+    source_table = models.TextField(blank=True)
+
     state = models.CharField(max_length=10, choices=State, default=State.PROCESSING)
     step = models.CharField(max_length=10, choices=Step, default=Step.WAITING)
+    progress = models.CharField(max_length=100, blank=True)
+    steps = models.JSONField(default=list, help_text="Each operation and pipeline step that ran, with its cost.")
     error = models.TextField(blank=True)
     holds = models.JSONField(default=list)
     compared_with = models.ForeignKey("Version", models.SET_NULL, null=True, related_name="+")
@@ -64,6 +72,11 @@ class Upload(models.Model):
         return reverse("upload", args=[self.dataset.slug, self.uuid])
 
     @property
+    def title(self) -> str:
+        names = ", ".join(file.name for file in self.files.all() if not file.made)
+        return names or ("A recipe run" if self.recipe else "A removal")
+
+    @property
     def needs_reason(self) -> bool:
         return any(hold["kind"] in self.NEEDS_REASON for hold in self.holds)
 
@@ -74,4 +87,7 @@ class Upload(models.Model):
 
 class UploadFile(NamedFile):
     upload = models.ForeignKey(Upload, models.CASCADE, related_name="files")
+    # A file that a recipe made. Its original stays with the upload, and enters no version.
+    made = models.BooleanField(default=False)
+    superseded = models.BooleanField(default=False)
     reading = models.ForeignKey(Reading, models.SET_NULL, null=True, related_name="+")

@@ -33,6 +33,8 @@ class Version(models.Model):
     license = models.CharField(max_length=100, blank=True)
     creators = models.JSONField(default=list)
     units = models.JSONField(default=dict)
+    steps = models.JSONField(default=list, help_text="Its upload's steps, which its provenance publishes.")
+    software = models.JSONField(default=dict)
     submitted = models.DateTimeField()
     released = models.DateTimeField(auto_now_add=True)
 

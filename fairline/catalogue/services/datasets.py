@@ -49,6 +49,11 @@ def _describe(dataset: Dataset, metadata: dict[str, Any]) -> None:
     dataset.license = spelt_as_spdx(dataset.license)
     dataset.reading_options = ReadOptions.parse(dataset.reading_options).to_json()
     dataset.rules = checked_schema(dataset.rules)
+    if metadata.get("standing_recipe"):
+        from fairline.toolkit.recipes import Recipe
+
+        dataset.standing_recipe = Recipe.parse(metadata["standing_recipe"]).to_json()
+    dataset.standing_recipe = dataset.standing_recipe or {}
     dataset.clean_fields(exclude=["slug"])
 
 

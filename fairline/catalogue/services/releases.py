@@ -11,6 +11,7 @@ from fairline.catalogue.models import (
     Comparison,
     Dataset,
     Job,
+    Link,
     Reading,
     StoredTable,
     Upload,
@@ -19,7 +20,7 @@ from fairline.catalogue.models import (
 )
 from fairline.plain import Json
 from fairline.quality.schema import propose_schema
-from fairline.versioning.labels import FIRST_VERSION, Bump, next_number
+from fairline.versioning.labels import FIRST_VERSION, Bump, Relation, next_number
 
 
 @dataclass
@@ -30,6 +31,7 @@ class Proposal:
     files: dict[str, Reading]
     comparison: Comparison | None = None
     indexes: list[ChangeIndex] = field(default_factory=list)
+    software: dict[str, str] = field(default_factory=dict)
     holds: list[Json] = field(default_factory=list)
 
 
@@ -80,6 +82,8 @@ def _release(dataset: Dataset, upload: Upload, proposal: Proposal) -> Version:
         license=dataset.license,
         creators=dataset.creators,
         units=dataset.units,
+        steps=upload.steps,
+        software=proposal.software,
         submitted=upload.created,
     )
     VersionFile.objects.bulk_create(
@@ -89,6 +93,9 @@ def _release(dataset: Dataset, upload: Upload, proposal: Proposal) -> Version:
     if comparison:
         comparison.new = version
         comparison.save(update_fields=["new"])
+    if upload.source and upload.source.version.dataset_id != dataset.pk:
+        made_from = {"relation": Relation.DERIVATION, "state": Link.State.CONFIRMED, "decided_by": upload.user}
+        Link.objects.create(child=version, parent=upload.source.version, **made_from)
     dataset.latest = version
     if not highest and not dataset.rules:
         dataset.rules = _proposed_rules(proposal)

@@ -42,14 +42,14 @@ def submit_upload(
         UploadFile.objects.bulk_create(
             UploadFile(upload=upload, name=name, file=file) for name, file in zip(names, stored, strict=True)
         )
-        _queue(upload)
+        queue_upload(upload)
     return upload
 
 
 @transaction.atomic
 def release_upload(user: User, slug: str, uuid: UUID, *, reason: str = "", confirm: bool = False) -> Upload:
     """Let a held upload go out. It is compared afresh, since the latest version may have changed."""
-    upload = _held(user, slug, uuid)
+    upload = _locked(user, slug, uuid, Upload.State.HELD)
     if upload.needs_reason and not reason.strip():
         raise InputError("Give the reason why this upload may be released.")
     if upload.overtaken and not confirm:
@@ -57,27 +57,28 @@ def release_upload(user: User, slug: str, uuid: UUID, *, reason: str = "", confi
     upload.reason, upload.decided_by, upload.confirm = reason.strip(), user, True
     upload.state, upload.step = Upload.State.PROCESSING, Upload.Step.WAITING
     upload.save()
-    _queue(upload)
+    queue_upload(upload)
     return upload
 
 
 @transaction.atomic
 def discard_upload(user: User, slug: str, uuid: UUID) -> Upload:
-    upload = _held(user, slug, uuid)
+    """Discard a held upload, or cancel one that is still being processed."""
+    upload = _locked(user, slug, uuid, Upload.State.HELD, Upload.State.PROCESSING)
     upload.state, upload.decided_by = Upload.State.DISCARDED, user
-    upload.save()
+    upload.save(update_fields=["state", "decided_by"])
     return upload
 
 
-def _held(user: User, slug: str, uuid: UUID) -> Upload:
+def _locked(user: User, slug: str, uuid: UUID, *states: Upload.State) -> Upload:
     upload = find_upload(user, slug, uuid)
     upload.refresh_from_db(fields=["state"], from_queryset=Upload.objects.select_for_update())
-    if upload.state != Upload.State.HELD:
-        raise ConflictError(f"This upload is {upload.state}, not held.")
+    if upload.state not in states:
+        raise ConflictError(f"This upload is {upload.state}, not {' or '.join(states)}.")
     return upload
 
 
-def _queue(upload: Upload) -> None:
+def queue_upload(upload: Upload) -> None:
     # Under the dataset's lock, jobs commit in the order of their numbers, which is the order they run in.
     Dataset.objects.select_for_update().get(pk=upload.dataset_id)
     jobs.enqueue(Job.Kind.UPLOAD, upload.pk, lane=f"dataset {upload.dataset_id}")

@@ -56,4 +56,9 @@ def upload(request: HttpRequest, slug: str, uuid: UUID) -> HttpResponse:
 def _steps(found: Upload) -> list[tuple[str, str]]:
     current = Upload.Step.values.index(found.step)
     states = ["done"] * current + ["current"] + ["ahead"] * len(Upload.Step)
-    return list(zip(Upload.Step.labels, states, strict=False))
+    cleaned = found.recipe or found.dataset.standing_recipe
+    return [
+        (step.label, state)
+        for step, state in zip(Upload.Step, states, strict=False)
+        if cleaned or step != Upload.Step.CLEANING
+    ]

@@ -10,3 +10,12 @@ SELECT ?title ?version ?relation ?similarity WHERE {
 }
 ORDER BY ?title ?issued
 """
+
+STEPS = """\
+SELECT ?version ?position ?operation ?parameters ?seed ?joules WHERE {
+  ?version prov:wasGeneratedBy ?release ; dcat:version [] .
+  ?step dct:isPartOf ?release ; fl:position ?position ; fl:operation ?operation ;
+    fl:parameters ?parameters ; fl:seed ?seed ; fl:joules ?joules .
+}
+ORDER BY ?version ?position
+"""

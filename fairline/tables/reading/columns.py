@@ -17,7 +17,7 @@ from fairline.tables.reading.casting import Cast, cast_batch
 from fairline.tables.reading.grid import Grid, Remarks, text_frame
 from fairline.tables.reading.headings import name_columns
 from fairline.tables.reading.markers import is_marker
-from fairline.tables.reading.plans import Evidence, Plan, make_plan, serial_dates, shown_conventions, why_text
+from fairline.tables.reading.plans import Evidence, Plan, kind_of, make_plan, serial_dates, shown_conventions, why_text
 from fairline.tables.table import DTYPES, Table, sample_rows
 
 SAMPLE_VALUES = 40
@@ -31,6 +31,17 @@ def type_grid(grid: Grid, options: ReadOptions, precedent: Precedent) -> Table:
         if not typist.outdated:
             return typist.finish(table, remarks)
         del table  # frees its memory before the next pass
+
+
+def retyped(values: pl.Series, options: ReadOptions, towards: str = "") -> pl.Series:
+    """A text column, typed as if it were being read. With a type to aim at, cells unlike it are left out."""
+    if kind := {"integer": "number", "number": "number"}.get(
+        towards, "moment" if towards not in ("", "boolean") else ""
+    ):
+        alike = [text for text in values.drop_nulls().unique() if kind_of(text.strip()) == kind]
+        values = values.set(~values.is_in(alike).fill_null(False), None)
+    grid = Grid(["value"], lambda _: iter([values.alias("0").to_frame()]))
+    return type_grid(grid, options, Precedent())["value"].alias(values.name)
 
 
 class _Typist:

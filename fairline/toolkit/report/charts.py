@@ -57,7 +57,20 @@ def missing_strip(name: str, shares: Sequence[float]) -> Markup:
 def line_plot(series: Json) -> Markup:
     """The mean as a line within a band from the lowest value to the highest. Gaps stay gaps."""
     low, high = value_range(series)
+    label = f"{series['column']} over time, between {figure(low)} and {figure(high)}"
+    return svg(_curve(series, low, high), label, "plot")
 
+
+def before_and_after(pair: Json) -> Markup:
+    lows, highs = zip(value_range(pair["before"]), value_range(pair["after"]), strict=True)
+    layer = Markup('<g class="{}">{}</g>')
+    body = [
+        layer.format(side, Markup().join(_curve(pair[side], min(lows), max(highs)))) for side in ("before", "after")
+    ]
+    return svg(body, f"{pair['after']['column']} over time, before and after", "plot")
+
+
+def _curve(series: Json, low: float, high: float) -> list[Markup]:
     def points(values: Sequence[float], places: Sequence[int]) -> str:
         step, span = _WIDTH / max(1, len(values) - 1), (high - low) or 1
         return " ".join(f"{i * step:.1f},{2 + (_HEIGHT - 4) * (high - values[i]) / span:.1f}" for i in places)
@@ -67,7 +80,7 @@ def line_plot(series: Json) -> Markup:
         outline = f"{points(series['low'], run)} {points(series['high'], run[::-1])}"
         line = points(series["mean"], run if len(run) > 1 else run * 2)
         body.append(Markup('<polygon points="{}"/><polyline points="{}"/>').format(outline, line))
-    return svg(body, f"{series['column']} over time, between {figure(low)} and {figure(high)}", "plot")
+    return body
 
 
 def value_range(series: Json) -> tuple[float, float]:

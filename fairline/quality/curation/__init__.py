@@ -1,0 +1,1 @@
+"""The operations that clean a table. Each works with no settings."""

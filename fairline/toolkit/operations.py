@@ -1,0 +1,79 @@
+"""Every operation, by name."""
+
+import inspect
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import ValidationError
+
+from fairline.errors import InputError
+from fairline.phrases import listed, quoted
+from fairline.plain import Json
+from fairline.quality.curation import everyday, series
+from fairline.quality.curation.duplicates.operation import Deduplicate
+from fairline.quality.curation.gaps.operation import Impute
+from fairline.quality.curation.outliers.operation import Outliers
+from fairline.tables.operation import Operation
+
+# In the order in which they are usually wanted, which is also that of suggested steps.
+_ALL: list[type[Operation]] = [
+    everyday.Missing,
+    everyday.Cast,
+    everyday.UnifyLabels,
+    everyday.Filter,
+    everyday.DropColumns,
+    Deduplicate,
+    Outliers,
+    everyday.Winsorise,
+    Impute,
+    series.Denoise,
+    series.Resample,
+    everyday.Scale,
+    everyday.Rename,
+]
+OPERATIONS = {operation.name: operation for operation in _ALL}
+
+
+def make_operation(name: object, parameters: Mapping[str, Any]) -> Operation:
+    if not isinstance(name, str) or name not in OPERATIONS:
+        raise InputError(f"There is no operation {quoted(name)}; there are {listed(OPERATIONS, 50)}.")
+    try:
+        return OPERATIONS[name].model_validate(parameters)
+    except ValidationError as error:
+        raise InputError(f"{name}: {explain(error)}") from error
+
+
+def explain(error: ValidationError) -> str:
+    problem = error.errors()[0]
+    words = "There is no such parameter" if problem["type"] == "extra_forbidden" else problem["msg"]
+    return f"{''.join(f'{part}: ' for part in problem['loc'][:1])}{words.removeprefix('Value error, ').rstrip('.')}."
+
+
+def describe_operations() -> list[Json]:
+    return [
+        {
+            "name": name,
+            "description": inspect.getdoc(operation),
+            "parameters": _parameters(operation),
+            "schema": operation.model_json_schema(),
+        }
+        for name, operation in OPERATIONS.items()
+    ]
+
+
+def _parameters(operation: type[Operation]) -> list[Json]:
+    """The JSON schema, flattened to what a form or a help text needs."""
+    schema, found = operation.model_json_schema(), []
+    for name, about in schema["properties"].items():
+        shape = about.get("anyOf", [about])[0]
+        details = {"default": about.get("default"), "description": about.get("description", "")}
+        found.append(
+            {
+                "name": name,
+                "type": shape["type"],
+                "choices": shape.get("enum"),
+                "required": name in schema.get("required", []),
+            }
+            | details
+        )
+    return found
