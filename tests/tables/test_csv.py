@@ -310,3 +310,20 @@ def test_encodings(read, words, encoding, plain_rows):
 def test_a_wrong_encoding_is_an_error_not_a_misread(read):
     with pytest.raises(fairline.InputError, match="--encoding"):
         read("city\nKöln\n".encode("cp1252"), encoding="utf-8")
+
+
+@pytest.mark.parametrize("separator", [" ", "\t", ",", ";"])
+@pytest.mark.parametrize("names", [("r1", "r2", "r3"), (1, 2, 3)])
+def test_row_names_are_the_first_column(saved, separator, names):
+    text = '"a"|"b"\n' + "".join(f'"{name}"|"x y"|2.5\n' for name in names)
+    table = fairline.read(saved(text.replace("|", separator), "r.txt" if separator.isspace() else "r.csv"))
+    assert (table.names, table.to_polars().rows()) == (["column_1", "a", "b"], [(name, "x y", 2.5) for name in names])
+    assert "row names" in table.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("body", "options"),
+    [("1,2,\n3,4,\n", {}), ("1,2,x\n1,4,y\n", {}), ("1,2,x\n3,4\n", {}), ("1,2,x\n3,4,y\n", {"header": 1})],
+)
+def test_other_extra_values_are_no_row_names(read, body, options):
+    assert read("a,b\n" + body, **options).select(["a", "b"]).row(0) == (1, 2)

@@ -22,7 +22,7 @@ from fairline.tables.reading.body import data_rows
 from fairline.tables.reading.census import Census, count_quotes, take_census
 from fairline.tables.reading.dialect import declared_separator, detect_separator
 from fairline.tables.reading.grid import Grid, NotATableError, Remarks, text_frame, text_schema
-from fairline.tables.reading.layout import HEAD_ROWS, find_layout
+from fairline.tables.reading.layout import HEAD_ROWS, find_layout, with_row_names
 from fairline.tables.reading.records import Records, split_lines
 from fairline.tables.reading.text import open_text
 
@@ -54,7 +54,10 @@ def delimited_grid(path: Path, encoding: str, options: ReadOptions, precedent: P
     head = [(cells, records.end) for cells in islice(records, HEAD_ROWS)]
     check_limit(max((len(cells) for cells, _ in head), default=0), MAX_COLUMNS, "columns")
     layout = find_layout([cells for cells, _ in head], options, precedent)
-    widths = Counter(len(cells) for cells, _ in head[layout.first_row :] if cells)
+    body = [cells for cells, _ in head[layout.first_row :] if cells]
+    if options.over(precedent.options).header is None:
+        layout = with_row_names(layout, body)
+    widths = Counter(map(len, body))
     source = _Source(
         path,
         encoding,

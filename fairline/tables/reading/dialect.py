@@ -23,6 +23,7 @@ _PRIORS: dict[str | None, float] = {"Windows-1252": 0.015}
 _SAMPLE_BYTES = 100_000
 _TELLING_LINE = re.compile(rb"(?m)^[^\x00\n\x80-\xff]*+[^\n].*\n?")
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\n')
+_R_HEADINGS = re.compile(r'"[^"]+"(?:([ \t])"[^"]+")+\n')
 
 
 def detect_encoding(path: Path) -> str:
@@ -53,6 +54,8 @@ def declared_separator(text: str) -> str | None:
 
 def detect_separator(lines: list[str], earlier: str | None) -> tuple[str, float]:
     """The likeliest separator, and the share of rows that it splits into the usual number of cells."""
+    if len(lines) > 1 and lines[1].startswith('"') and (headings := _R_HEADINGS.fullmatch(lines[0])):
+        return headings[1], 1  # spaces divide cells for certain only between quotes
     candidates = dict.fromkeys(filter(None, [earlier, *SEPARATORS]))
     scores = {separator: _regularity(lines, separator) for separator in candidates}
     best = max(scores, key=lambda separator: scores[separator])

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from statistics import median_high
@@ -73,6 +73,22 @@ def find_layout(head: Sequence[Sequence[str]], options: ReadOptions, precedent: 
     units = page.units_below(header)
     remarks = _remarks([row for row in rows if row.number < header.number], units)
     return Layout(header.cells, (units or header).number, remarks)
+
+
+def with_row_names(layout: Layout, body: Sequence[Sequence[str]]) -> Layout:
+    """R starts each row with a name of its own, and writes no heading above the names."""
+    one_more = {len(cells) for cells in body} == {len(layout.headings) + 1}
+    if not layout.headings or not all(layout.headings) or not one_more:
+        return layout
+    distinct = len({cells[0].strip() for cells in body} - {""}) == len(body)
+    # A last column with gaps is more likely a closing separator, or remarks that nobody gave a heading.
+    if not distinct or not all(cells[-1].strip() for cells in body):
+        return layout
+    layout.remarks.notes.append(
+        "Took the first column for row names, as each row has one value more than there are headings. "
+        "Set header (--header) to start the headings at the first column."
+    )
+    return replace(layout, headings=["", *layout.headings])
 
 
 def _remarks(above: Sequence[_Row], units: _Row | None) -> Remarks:
