@@ -257,3 +257,23 @@ def test_every_file_of_the_real_histories():
         table, facts = fairline.read(public_data(f"histories/{name}/{side}.csv")), pairs[name][side]
         unnamed = facts["ragged_rows"] == facts["rows"]
         assert (table.rows, len(table.names)) == (facts["rows"], facts["columns"] + unnamed), (name, side)
+
+
+@pytest.mark.parametrize(
+    ("index", "columns"),
+    [
+        (pd.RangeIndex(2000, 2003, name="year"), {"year": [2000, 2001, 2002]}),
+        (pd.RangeIndex(5, -10, -5, name="depth"), {"depth": [5, 0, -5]}),
+        (pd.RangeIndex(3, name="v"), {"v_2": [0, 1, 2]}),
+        (pd.Index([1, 2, 9], name="id"), {"id": [1, 2, 9]}),
+        (pd.RangeIndex(3), {}),
+    ],
+)
+def test_a_named_index_in_parquet_is_a_column(tmp_path, index, columns):
+    pd.DataFrame({"v": [7, 8, 9]}, index=index).to_parquet(path := tmp_path / "a.parquet")
+    assert fairline.read(path).to_polars().to_dict(as_series=False) == columns | {"v": [7, 8, 9]}
+
+
+def test_parquet_that_is_cut_short_is_refused(saved):
+    with pytest.raises(fairline.InputError, match="damaged"):
+        fairline.read(saved(pd.DataFrame({"v": [1]}).to_parquet()[:-20], "a.parquet"))

@@ -13,7 +13,6 @@ from fairline.tables.reading.archives import Allowance, members
 from fairline.tables.reading.columns import type_grid
 from fairline.tables.reading.delimited import delimited_grid
 from fairline.tables.reading.dialect import detect_encoding
-from fairline.tables.reading.frames import from_parquet
 from fairline.tables.reading.grid import Grid, NotATableError
 from fairline.tables.reading.json_records import json_grids
 from fairline.tables.reading.markers import blank_declared
@@ -105,6 +104,8 @@ class _Reader:
 
     def _plain(self, path: Path, suffix: str, form: str) -> Iterator[Table]:
         if form == "parquet":
+            from fairline.tables.reading.parquet import from_parquet  # PyArrow is slow to import
+
             yield from_parquet(path, self.options)
             return
         found = False

@@ -1,7 +1,6 @@
 """Tables that come with types of their own: Parquet files, and pandas and Polars frames."""
 
 import json
-from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -14,13 +13,6 @@ from fairline.tables.reading.dates import moment_spellings
 from fairline.tables.reading.headings import clean_heading, name_columns
 from fairline.tables.reading.spelling import Spelling
 from fairline.tables.table import CELLS_AT_ONCE, Table, sample_rows
-
-
-def from_parquet(path: Path, options: ReadOptions) -> Table:
-    try:
-        return _from_polars(pl.scan_parquet(path, glob=False, hive_partitioning=False), options)
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
-        raise InputError(f"The Parquet file is damaged: {str(error).splitlines()[0]}") from error
 
 
 def from_frame(frame: Any, options: ReadOptions) -> Table:
