@@ -327,3 +327,27 @@ def test_row_names_are_the_first_column(saved, separator, names):
 )
 def test_other_extra_values_are_no_row_names(read, body, options):
     assert read("a,b\n" + body, **options).select(["a", "b"]).row(0) == (1, 2)
+
+
+@pytest.mark.parametrize(
+    ("heading", "cells"),
+    [
+        ("version", ["1.10", "1.1", "2.20"]),
+        ("diagnosisCode", ["250.1", *["401.9"] * 3000, "250.10"]),
+        ("x", [f"{chapter}.{part}" for chapter in (1, 2) for part in range(1, 12)]),
+        ("x", ["1E5", "2E10", "3E2"]),
+        ("x", [*NUMBERS, "1E3"]),
+    ],
+)
+def test_codes_that_would_merge_stay_text(read, heading, cells):
+    table = read(f"site,{heading}\n" + "".join(f"a,{cell}\n" for cell in cells))
+    assert (table[heading].to_list(), table.read_as.text) == (cells, (heading,))
+    assert "code" in table.notes[-1]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [["1.10", "1.1", "2.20"], ["1.1", "1.9", "1.10", "1.90"], ["2", "2.0", "2.00"], ["1E5", "2.5"], ["1E+05", "3"]],
+)
+def test_uneven_decimals_are_no_codes(column, cells):
+    assert column(*cells) == ("number", list(map(float, cells)), "")

@@ -277,3 +277,19 @@ def test_a_named_index_in_parquet_is_a_column(tmp_path, index, columns):
 def test_parquet_that_is_cut_short_is_refused(saved):
     with pytest.raises(fairline.InputError, match="damaged"):
         fairline.read(saved(pd.DataFrame({"v": [1]}).to_parquet()[:-20], "a.parquet"))
+
+
+@pytest.mark.parametrize(("suffix", "write"), [(".xlsx", "to_excel"), (".json", "to_json")])
+def test_codes_in_text_cells_stay_text(tmp_path, suffix, write):
+    frame = pd.DataFrame({"a": ["1.10", "1.1", "3.2"], "b": ["1E5", "2E3", "7"], "price": ["1.10", "1.1", "2.50"]})
+    getattr(frame, write)(path := tmp_path / f"a{suffix}")
+    assert fairline.read(path).select(frame.columns).rows() == [
+        ("1.10", "1E5", 1.1),
+        ("1.1", "2E3", 1.1),
+        ("3.2", "7", 2.5),
+    ]
+
+
+def test_json_numbers_are_never_codes(saved):
+    table = fairline.read(saved('[{"id": 1.10, "n": 1E5}, {"id": 1.1, "n": 2}]', "a.json"))
+    assert table.to_polars().rows() == [(1.1, 1e5), (1.1, 2)]

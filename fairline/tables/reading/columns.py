@@ -14,6 +14,7 @@ from fairline.phrases import listed, quoted
 from fairline.tables.options import Precedent, ReadOptions
 from fairline.tables.parallel import read_ahead
 from fairline.tables.reading.casting import Cast, cast_batch
+from fairline.tables.reading.codes import CodeWatch
 from fairline.tables.reading.grid import Grid, Remarks, text_frame
 from fairline.tables.reading.headings import name_columns
 from fairline.tables.reading.markers import is_marker
@@ -41,6 +42,8 @@ def retyped(values: pl.Series, options: ReadOptions, towards: str = "") -> pl.Se
         alike = [text for text in values.drop_nulls().unique() if kind_of(text.strip()) == kind]
         values = values.set(~values.is_in(alike).fill_null(False), None)
     grid = Grid(["value"], lambda _: iter([values.alias("0").to_frame()]))
+    if kind == "number":
+        grid.number_columns.add("0")
     return type_grid(grid, options, Precedent())["value"].alias(values.name)
 
 
@@ -53,6 +56,8 @@ class _Typist:
         self.plans: dict[str, Plan] = {}
         self.markers: defaultdict[str, set[str]] = defaultdict(set)
         self.trimmed: set[str] = set()
+        self.watches: dict[str, CodeWatch] = {}
+        self.code_reasons: dict[str, str] = {}
         self.outdated = False
 
     def batches(self, remarks: Remarks) -> Iterator[pl.DataFrame]:
@@ -67,6 +72,14 @@ class _Typist:
                 yield cast.frame
         if first_plans is None:
             yield self._cast(text_frame([], len(self.grid.headings))).frame
+        if not self.outdated:
+            self._keep_codes()
+
+    def _keep_codes(self) -> None:
+        if found := {name: reason for name, watch in self.watches.items() if (reason := watch.reason())}:
+            self.code_reasons |= found
+            self._replan()
+            self.outdated = True
 
     def _cast(self, batch: pl.DataFrame) -> Cast:
         batch = self._widened(batch)
@@ -82,6 +95,8 @@ class _Typist:
         for name, markers in cast.markers.items():
             self.markers[name] |= markers
         self.trimmed |= cast.trimmed
+        for name, watch in self.watches.items():
+            watch.see(batch[name], cast.frame[name])
         return cast
 
     def _widened(self, batch: pl.DataFrame) -> pl.DataFrame:
@@ -109,7 +124,16 @@ class _Typist:
                 if self.precedent.types.get(heading) == "text"
                 else conventions
             )
-            self.plans[name] = Plan() if heading in kept else make_plan(evidence, settling, points_usual=points_usual)
+            as_text = heading in kept or name in self.code_reasons
+            self.plans[name] = Plan() if as_text else make_plan(evidence, settling, points_usual=points_usual)
+            self._watch_for_codes(name, heading)
+
+    def _watch_for_codes(self, name: str, heading: str) -> None:
+        watch = self.watches.pop(name, None) or CodeWatch(heading, text_cells=self.grid.point_decimals)
+        spelling = self.plans[name].spelling
+        may_merge = spelling and spelling.dtype.is_float() and name not in self.grid.number_columns
+        if may_merge and watch.is_needed(self.evidence[name].texts):
+            self.watches[name] = watch
 
     def _conventions(self) -> ReadOptions:
         """The user's word comes first, then what the file itself shows, then how the last one was read."""
@@ -131,7 +155,9 @@ class _Typist:
         notes = self.grid.remarks.notes + remarks.notes + (naming_notes if any(headings) else [])
         if dropped := len(self.plans) - len(kept):
             notes.append(f"Left out empty columns that have no heading: {dropped}.")
-        codes = [heading for name, heading in named.items() if self.evidence[name].holds_codes]
+        codes = [
+            heading for name, heading in named.items() if self.evidence[name].holds_codes or name in self.code_reasons
+        ]
         settled = self._conventions()
         found = ReadOptions(
             decimal=settled.decimal,
@@ -163,7 +189,9 @@ class _Typist:
         for name, heading in named.items():
             for assumption in self._assumptions(name):
                 columns_by_assumption[assumption].append(quoted(heading))
-            if self.plans[name].spelling is None and heading not in self.options.text:
+            if name in self.code_reasons:
+                kept_as_text.append(f"Kept {quoted(heading)} as text: {self.code_reasons[name]}.")
+            elif self.plans[name].spelling is None and heading not in self.options.text:
                 kept_as_text.append(why_text(heading, self.evidence[name], self.plans[name]))
             kept_as_text.append(serial_dates(heading, self.evidence[name]))
         assumed = [f"{assumption} in {listed(names)}." for assumption, names in columns_by_assumption.items()]

@@ -33,6 +33,8 @@ class Grid:
     read_as: ReadOptions = field(default_factory=ReadOptions)
     # A typed source spells its numbers with a point, whatever the locale of its author.
     point_decimals: bool = False
+    # The positions of columns that are declared to hold numbers, however much they look like codes.
+    number_columns: set[str] = field(default_factory=set)
 
 
 def text_schema(width: int) -> dict[str, pl.DataType]:

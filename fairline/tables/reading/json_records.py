@@ -139,6 +139,7 @@ def _is_square(lists: list[list[Any]]) -> bool:
 def _grid(records: Callable[[], Iterable[dict[str, Any]]], remarks: Remarks, encoding: str) -> Grid:
     headings: list[str] = []
     keys: dict[str, None] = {}
+    numbers: set[str] = set()
 
     def batches(_: Remarks) -> Iterator[pl.DataFrame]:
         rows = (_flat(row) for record in records() for row in ngsi_ld.rows_of(record))
@@ -148,9 +149,14 @@ def _grid(records: Callable[[], Iterable[dict[str, Any]]], remarks: Remarks, enc
                     keys.update(dict.fromkeys(row))
                     check_limit(len(keys), MAX_COLUMNS, "columns")
             headings[:] = map(clean_heading, keys)
+            numbers.update(str(position) for position, key in enumerate(keys) if _starts_with_number(batch, key))
             yield _frame(batch, list(keys))
 
-    return Grid(headings, batches, remarks, ReadOptions(encoding=encoding), point_decimals=True)
+    return Grid(headings, batches, remarks, ReadOptions(encoding=encoding), point_decimals=True, number_columns=numbers)
+
+
+def _starts_with_number(rows: list[dict[str, str | None]], key: str) -> bool:
+    return isinstance(next((row[key] for row in rows if row.get(key) is not None), None), _Digits)
 
 
 def _frame(rows: list[dict[str, str | None]], keys: list[str]) -> pl.DataFrame:
