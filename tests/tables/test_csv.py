@@ -351,3 +351,8 @@ def test_codes_that_would_merge_stay_text(read, heading, cells):
 )
 def test_uneven_decimals_are_no_codes(column, cells):
     assert column(*cells) == ("number", list(map(float, cells)), "")
+
+
+def test_unquoted_row_names_are_words_or_row_numbers(read):
+    assert read("a\tb\nTP53\t1\t2\n1007_at\t3\t4\n").names == ["column_1", "a", "b"]
+    assert read("month,level\n1990-03,1.5,7\n1990-04,2.5,8\n").names == ["month", "level", "column_3"]

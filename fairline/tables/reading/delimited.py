@@ -55,14 +55,15 @@ def delimited_grid(path: Path, encoding: str, options: ReadOptions, precedent: P
     check_limit(max((len(cells) for cells, _ in head), default=0), MAX_COLUMNS, "columns")
     layout = find_layout([cells for cells, _ in head], options, precedent)
     body = [cells for cells, _ in head[layout.first_row :] if cells]
-    if options.over(precedent.options).header is None:
-        layout = with_row_names(layout, body)
+    skipped_lines = head[layout.first_row - 1][1] if layout.first_row else 0
+    if body and options.over(precedent.options).header is None:
+        layout = with_row_names(layout, body, in_quotes=lines[skipped_lines].startswith('"'))
     widths = Counter(map(len, body))
     source = _Source(
         path,
         encoding,
         separator,
-        skipped_lines=head[layout.first_row - 1][1] if layout.first_row else 0,
+        skipped_lines=skipped_lines,
         width=max([len(layout.headings), *(width for width, _ in widths.most_common(1))]),
         headings=layout.headings,
     )

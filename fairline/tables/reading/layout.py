@@ -75,7 +75,7 @@ def find_layout(head: Sequence[Sequence[str]], options: ReadOptions, precedent: 
     return Layout(header.cells, (units or header).number, remarks)
 
 
-def with_row_names(layout: Layout, body: Sequence[Sequence[str]]) -> Layout:
+def with_row_names(layout: Layout, body: Sequence[Sequence[str]], *, in_quotes: bool) -> Layout:
     """R starts each row with a name of its own, and writes no heading above the names."""
     one_more = {len(cells) for cells in body} == {len(layout.headings) + 1}
     if not layout.headings or not all(layout.headings) or not one_more:
@@ -84,11 +84,17 @@ def with_row_names(layout: Layout, body: Sequence[Sequence[str]]) -> Layout:
     # A last column with gaps is more likely a closing separator, or remarks that nobody gave a heading.
     if not distinct or not all(cells[-1].strip() for cells in body):
         return layout
+    if not in_quotes and not all(_is_name(cells[0].strip()) for cells in body):
+        return layout  # dates and measurements are unique too, and belong to the first heading
     layout.remarks.notes.append(
         "Took the first column for row names, as each row has one value more than there are headings. "
         "Set header (--header) to start the headings at the first column."
     )
     return replace(layout, headings=["", *layout.headings])
+
+
+def _is_name(cell: str) -> bool:
+    return cell.isdecimal() or (kind_of(cell) == "text" and any(map(str.isalpha, cell)))
 
 
 def _remarks(above: Sequence[_Row], units: _Row | None) -> Remarks:
