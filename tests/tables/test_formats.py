@@ -293,3 +293,17 @@ def test_codes_in_text_cells_stay_text(tmp_path, suffix, write):
 def test_json_numbers_are_never_codes(saved):
     table = fairline.read(saved('[{"id": 1.10, "n": 1E5}, {"id": 1.1, "n": 2}]', "a.json"))
     assert table.to_polars().rows() == [(1.1, 1e5), (1.1, 2)]
+
+
+@pytest.mark.parametrize("orient", ["columns", "index", "split"])
+@pytest.mark.parametrize("other", [["p", "q", "r"], [0.5, 1.0, 2.5]])
+def test_json_with_a_text_index(saved, orient, other):
+    frame = pd.DataFrame({"a": [1, 2, 3], "b": other}, index=["x", "y", "z"])
+    table = fairline.read(saved(frame.to_json(orient=orient), "a.json"))
+    assert (table.names, table.to_polars().rows()) == (["key", "a", "b"], list(frame.itertuples(name=None)))
+
+
+def test_json_that_could_be_either_way_round_says_how_it_was_read(saved):
+    table = fairline.read(saved('{"a": {"x": 1, "y": 2}, "b": {"x": 3, "y": 4}}', "a.json"))
+    assert table.names == ["key", "x", "y"]
+    assert "each outer key of the JSON as a row" in table.notes[0]

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -22,6 +22,7 @@ from fairline.tables.options import ReadOptions
 from fairline.tables.reading import ngsi_ld
 from fairline.tables.reading.grid import Grid, NotATableError, Remarks, text_schema
 from fairline.tables.reading.headings import clean_heading
+from fairline.tables.reading.plans import looks_typed
 from fairline.tables.reading.text import open_text
 
 _BATCH_RECORDS = 20_000
@@ -32,6 +33,11 @@ class _Digits(str):
     """A JSON number as it was written, so that none of its digits is lost on the way to its column."""
 
     __slots__ = ()
+
+
+class _Found(NamedTuple):
+    records: list[dict[str, Any]]
+    notes: tuple[str, ...] = ()
 
 
 _DECODER = json.JSONDecoder(parse_float=_Digits, parse_int=_Digits, parse_constant=_Digits)
@@ -47,14 +53,14 @@ def json_grids(path: Path, encoding: str) -> Iterator[tuple[str, Grid]]:
     rest: dict[str, str] = {}
     found = list(_record_lists(document, "", rest))
     if not found and path.suffix.lower() in (".jsonl", ".ndjson") and isinstance(document, dict):
-        found, rest = [("", [document])], {}
+        found, rest = [("", _Found([document]))], {}
     if not found:
         raise NotATableError("The JSON holds no list of records.")
-    for name, records in sorted(
-        found, key=lambda table: (table[0] != "data", -len(table[1]))
+    for name, (records, assumed) in sorted(
+        found, key=lambda table: (table[0] != "data", -len(table[1].records))
     ):  # the largest is the one that is meant
         notes = [f"Left out what is not in a list of records: {listed(map(quoted, rest))}."] if rest else []
-        remarks = Remarks(notes, [f"{key} {value}" for key, value in rest.items()])
+        remarks = Remarks([*assumed, *notes], [f"{key} {value}" for key, value in rest.items()])
         yield name if len(found) > 1 else "", _grid(records.__iter__, remarks, encoding)
 
 
@@ -85,11 +91,11 @@ def _line_records(path: Path, encoding: str) -> Iterator[dict[str, Any]]:
                 yield record
 
 
-def _record_lists(value: Any, path: str, rest: dict[str, str]) -> Iterator[tuple[str, list[dict[str, Any]]]]:
+def _record_lists(value: Any, path: str, rest: dict[str, str]) -> Iterator[tuple[str, _Found]]:
     """Every list of records in a document, by its path. Whatever else it holds is put in `rest`."""
     check_limit(path.count("."), MAX_JSON_DEPTH, _DEPTH)
-    if records := _as_records(value):
-        yield path, records
+    if (found := _as_records(value)) and found.records:
+        yield path, found
     elif isinstance(value, dict):
         for key, inner in value.items():
             yield from _record_lists(inner, f"{path}.{key}" if path else key, rest)
@@ -97,31 +103,69 @@ def _record_lists(value: Any, path: str, rest: dict[str, str]) -> Iterator[tuple
         rest[path] = _spell(value, 0)
 
 
-def _as_records(value: Any) -> list[dict[str, Any]] | None:
+def _as_records(value: Any) -> _Found | None:
     if isinstance(value, dict):
-        return [value] if ngsi_ld.is_entity(value) else _of_object(value)
+        return _Found([value]) if ngsi_ld.is_entity(value) else _of_object(value)
     if isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
-        return value
+        return _Found(value)
     return _of_rows(value[0], value[1:]) if _is_rows(value) else None
 
 
-def _of_rows(headings: list[Any], rows: list[list[Any]]) -> list[dict[str, Any]] | None:
+def _of_rows(headings: list[Any], rows: list[list[Any]]) -> _Found | None:
     named = all(type(heading) is str for heading in headings) and len(set(headings)) == len(headings)
-    return [dict(zip(headings, row, strict=True)) for row in rows] if named and _is_square([headings, *rows]) else None
+    if not named or not _is_square([headings, *rows]):
+        return None
+    return _Found([dict(zip(headings, row, strict=True)) for row in rows])
 
 
-def _of_object(value: dict[str, Any]) -> list[dict[str, Any]] | None:
+def _of_object(value: dict[str, Any]) -> _Found | None:
     """A table that is kept by column, or by a key for each row."""
     parts = list(value.values())
     if _is_rows(value.get("data")) and _is_flat(value.get("columns")):
-        return _of_rows(value["columns"], value["data"])
+        return _with_index(_of_rows(value["columns"], value["data"]), value.get("index"))
     if len(parts) > 1 and all(map(_is_flat, parts)) and _is_square(parts):
         return _of_rows(list(value), [list(row) for row in zip(*parts, strict=True)])
     if len(parts) < 2 or not all(isinstance(part, dict) and part and part.keys() == parts[0].keys() for part in parts):
         return None
-    if all(map(str.isdecimal, parts[0])) and not all(map(str.isdecimal, value)):
-        return [{"key": key} | {name: part[key] for name, part in value.items()} for key in parts[0]]
-    return [{"key" if "key" not in part else "_key": key} | part for key, part in value.items()]
+    return _of_objects(value)
+
+
+def _with_index(found: _Found | None, index: Any) -> _Found | None:
+    """pandas writes the index beside the data. One that only counts the rows says nothing."""
+    if found is None or not _is_flat(index) or len(index) != len(found.records):
+        return found
+    counts = index == [str(number) for number in range(len(index))]
+    return found if counts else _Found(_keyed(zip(index, found.records, strict=True)))
+
+
+def _of_objects(outer: dict[str, dict[str, Any]]) -> _Found:
+    """An object of like objects may have its rows at either level, so the keys or the values must tell."""
+    inner = {key: {name: part[key] for name, part in outer.items()} for key in next(iter(outer.values()))}
+    outer_typed, inner_typed = (all(map(looks_typed, keys)) for keys in (outer, inner))
+    if outer_typed != inner_typed:  # numbers and dates label rows
+        return _Found(_keyed((outer if outer_typed else inner).items()))
+    by_column = _are_uniform(outer) and not _are_uniform(inner)
+    rows, level, other = (inner, "inner", "outer") if by_column else (outer, "outer", "inner")
+    note = (
+        f"Read each {level} key of the JSON as a row, and each {other} key as a column. "
+        "If it is meant the other way round, save it as a list of records."
+    )
+    return _Found(_keyed(rows.items()), (note,))
+
+
+def _are_uniform(groups: dict[str, dict[str, Any]]) -> bool:
+    """Whether each group holds one type of value, as a column does."""
+    return all(len({_type_of(cell) for cell in group.values() if cell is not None}) <= 1 for group in groups.values())
+
+
+def _type_of(cell: Any) -> type:
+    if isinstance(cell, _Digits):
+        return int if cell.lstrip("-").isdecimal() else float
+    return type(cell)
+
+
+def _keyed(rows: Iterable[tuple[Any, dict[str, Any]]]) -> list[dict[str, Any]]:
+    return [{"key" if "key" not in row else "_key": key} | row for key, row in rows]
 
 
 def _is_rows(value: Any) -> bool:
