@@ -307,3 +307,26 @@ def test_json_that_could_be_either_way_round_says_how_it_was_read(saved):
     table = fairline.read(saved('{"a": {"x": 1, "y": 2}, "b": {"x": 3, "y": 4}}', "a.json"))
     assert table.names == ["key", "x", "y"]
     assert "each outer key of the JSON as a row" in table.notes[0]
+
+
+@pytest.mark.parametrize("zone", ["+05:30", "-03:00", "Asia/Kolkata"])
+def test_parquet_with_any_zone(tmp_path, zone):
+    moments = pd.date_range("2024-01-01", periods=2, tz=zone)
+    frame = pd.DataFrame({"t": moments, "month": pd.period_range("2024-01", periods=2, freq="M")})
+    frame.assign(nested=[[{"at": moment}] for moment in moments]).to_parquet(path := tmp_path / "a.parquet")
+    assert fairline.read(path)["t"].to_list() == fairline.read(frame)["t"].to_list() == list(moments)
+    assert fairline.read(path)["month"][1] == date(2024, 2, 1)
+
+
+@pytest.mark.parametrize("frequency", ["Y", "Y-JUN", "Q", "Q-MAR", "M", "2M", "W", "W-WED", "D", "h", "min", "s"])
+def test_a_period_is_read_as_its_start(tmp_path, frequency):
+    periods = pd.PeriodIndex(["1965-02-03 04:05:06", "2024-11-30 10:00:00", None], freq=frequency)
+    (frame := pd.DataFrame({"p": periods})).to_parquet(path := tmp_path / "a.parquet")
+    for table in map(fairline.read, (path, frame)):
+        assert table["p"].cast(pl.Datetime).to_list() == [*periods[:2].start_time, None]
+        assert "its start" in table.notes[0]
+
+
+def test_other_pandas_types_in_parquet_are_read_as_stored(tmp_path):
+    pd.DataFrame({"span": pd.interval_range(0, 1)}).to_parquet(path := tmp_path / "a.parquet")
+    assert fairline.read(path)["span"].to_list() == ['{"left": 0, "right": 1}']

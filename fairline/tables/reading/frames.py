@@ -11,8 +11,11 @@ from fairline.tables.limits import MAX_COLUMNS, MAX_FILE_BYTES, check_limit
 from fairline.tables.options import ReadOptions
 from fairline.tables.reading.dates import moment_spellings
 from fairline.tables.reading.headings import clean_heading, name_columns
+from fairline.tables.reading.periods import is_period, period_starts
 from fairline.tables.reading.spelling import Spelling
 from fairline.tables.table import CELLS_AT_ONCE, Table, sample_rows
+
+MAX_FRAME_CELLS = MAX_FILE_BYTES // 2
 
 
 def from_frame(frame: Any, options: ReadOptions) -> Table:
@@ -30,6 +33,8 @@ def from_frame(frame: Any, options: ReadOptions) -> Table:
 
 
 def _from_pandas(values: Any) -> pl.Series:
+    if getattr(values.dtype, "tz", None):
+        values = values.dt.tz_convert("UTC")  # Polars knows no zone such as +05:30
     try:
         return pl.from_pandas(values.rename("values").to_frame()).to_series()
     except (ValueError, TypeError, OverflowError, pl.exceptions.PolarsError):
@@ -46,8 +51,10 @@ def _from_polars(frame: pl.DataFrame | pl.LazyFrame, options: ReadOptions) -> Ta
         _standard(pl.nth(position), pl.String() if name in options.text else None, dtype).alias(name)
         for position, (name, dtype) in enumerate(zip(names, schema.dtypes(), strict=True))
     )
+    if periods := [quoted(name) for name, dtype in zip(names, schema.dtypes(), strict=True) if is_period(dtype)]:
+        notes.append(f"Read each period as its start in {listed(periods)}.")
     cells = lazy.select(pl.len()).collect().item() * len(names)
-    check_limit(cells, MAX_FILE_BYTES // 2, "cells")
+    check_limit(cells, MAX_FRAME_CELLS, "cells")
     small = isinstance(frame, pl.DataFrame) or cells <= CELLS_AT_ONCE
     table = Table(lazy.collect()) if small else Table.from_batches(lazy.collect_batches())
     dates = [found for name in table.names_of("text") if name not in options.text and (found := _dates(table[name]))]
@@ -71,6 +78,11 @@ def _dates(texts: pl.Series) -> tuple[str, Spelling] | None:
 
 def _standard(values: pl.Expr, wanted: pl.DataType | None, dtype: pl.DataType) -> pl.Expr:
     """A column as one of Fairline's seven types, with nothing lost."""
+    if isinstance(dtype, pl.Extension):
+        if is_period(dtype):
+            starts = period_starts(values.ext.storage(), dtype)
+            return starts if wanted is None else starts.cast(wanted)
+        return _standard(values.ext.storage(), wanted, dtype.ext_storage())
     if dtype.is_nested() or dtype in (pl.Binary, pl.Object):
         return values.map_batches(_as_json, return_dtype=pl.String, is_elementwise=True)
     if dtype == pl.Duration:

@@ -1,5 +1,6 @@
 """Opening a Parquet file, with the parts of it that Polars alone would miss."""
 
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -8,8 +9,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from fairline.errors import InputError
+from fairline.tables.limits import MAX_COLUMNS, check_limit
 from fairline.tables.options import ReadOptions
-from fairline.tables.reading.frames import from_frame
+from fairline.tables.reading.frames import MAX_FRAME_CELLS, from_frame
 from fairline.tables.reading.headings import name_columns
 from fairline.tables.table import Table
 
@@ -17,10 +19,35 @@ from fairline.tables.table import Table
 def from_parquet(path: Path, options: ReadOptions) -> Table:
     try:
         with pq.ParquetFile(path) as file:
-            frame = pl.scan_parquet(path, glob=False, hive_partitioning=False)
-            return from_frame(_with_range_index(frame, file), options)
+            stored = _stored(path, file)
+            table = from_frame(_with_range_index(stored.data.lazy(), file), options)
+            table.scratch = table.scratch or stored.scratch
+            return table
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, pa.ArrowException, OSError) as error:
         raise InputError(f"The Parquet file is damaged: {str(error).splitlines()[0]}") from error
+
+
+def _stored(path: Path, file: Any) -> Table:
+    """Polars is quicker, but cannot open a file with a zone such as +05:30."""
+    schema = pa.schema(map(_without_offsets, file.schema_arrow))
+    if schema.equals(file.schema_arrow):
+        return Table(pl.scan_parquet(path, glob=False, hive_partitioning=False))
+    check_limit(len(schema), MAX_COLUMNS, "columns")
+    check_limit(len(schema) * file.metadata.num_rows, MAX_FRAME_CELLS, "cells")
+    batches = chain([schema.empty_table()], file.iter_batches())
+    return Table.from_batches(pl.DataFrame(batch.cast(schema)) for batch in batches)
+
+
+def _without_offsets(field: Any) -> Any:
+    kind = field.type
+    if pa.types.is_timestamp(kind) and (kind.tz or "").startswith(("+", "-")):
+        return field.with_type(pa.timestamp(kind.unit, "UTC"))
+    inner = [kind.field(position) for position in range(kind.num_fields)]
+    if (changed := list(map(_without_offsets, inner))) == inner:
+        return field
+    if pa.types.is_map(kind):
+        return field.with_type(pa.map_(*changed[0].type))
+    return field.with_type(pa.struct(changed) if pa.types.is_struct(kind) else pa.large_list(changed[0]))
 
 
 def _with_range_index(frame: pl.LazyFrame, file: Any) -> pl.LazyFrame:
