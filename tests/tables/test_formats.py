@@ -10,6 +10,7 @@ import openpyxl
 import pandas as pd
 import polars as pl
 import pytest
+import xlsxwriter
 import xlwt
 from polars.testing import assert_frame_equal
 
@@ -330,3 +331,21 @@ def test_a_period_is_read_as_its_start(tmp_path, frequency):
 def test_other_pandas_types_in_parquet_are_read_as_stored(tmp_path):
     pd.DataFrame({"span": pd.interval_range(0, 1)}).to_parquet(path := tmp_path / "a.parquet")
     assert fairline.read(path)["span"].to_list() == ['{"left": 0, "right": 1}']
+
+
+def test_formulas_without_results_are_pointed_out(tmp_path):
+    with xlsxwriter.Workbook(calculated := tmp_path / "calculated.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["a", "twice"])
+        sheet.write(1, 0, 2)
+        sheet.write_formula(1, 1, "=A2*2", None, 4)
+    assert (fairline.read(calculated)["twice"][0], fairline.read(calculated).notes) == (4, [])
+
+    book = openpyxl.Workbook()
+    book.active.append(["plain"])
+    sheet = book.create_sheet("Sums & more")
+    for row in [["a", "b", "sum"], [1, 2, "=A2+B2"], [3, 4, "=A3+B3"]]:
+        sheet.append(row)
+    book.save(path := tmp_path / "book.xlsx")
+    assert "2 formulas with no saved result as missing in “sum”" in fairline.read(path, table=sheet.title).notes[0]
+    assert "formula" not in " ".join(fairline.read(path).notes)

@@ -17,6 +17,7 @@ from fairline.tables.options import Precedent, ReadOptions
 from fairline.tables.reading.body import data_rows
 from fairline.tables.reading.grid import Grid, Remarks, text_schema
 from fairline.tables.reading.layout import HEAD_ROWS, find_layout
+from fairline.tables.reading.uncalculated import column_number, uncalculated_notes
 
 _DIMENSION = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d+)"')
 _EXACT_INTEGERS = 2.0**53
@@ -29,6 +30,7 @@ def sheet_grids(path: Path, options: ReadOptions, precedent: Precedent) -> Itera
         if start is not None:
             head = [[_text(cell) for cell in row] for row in rows[: start + HEAD_ROWS]]
             layout = find_layout(head, options, precedent)
+            layout.remarks.notes.extend(uncalculated_notes(path, name, layout.headings))
             batches = partial(_batches, rows[layout.first_row :], layout.headings)
             yield name, Grid(layout.headings, batches, layout.remarks, point_decimals=True)
 
@@ -58,7 +60,7 @@ def _check_size(path: Path) -> None:
             if name.startswith("xl/worksheets/") and name.endswith(".xml"):
                 with archive.open(name) as sheet:
                     if corner := _DIMENSION.search(sheet.read(4096)):
-                        width = sum(26**i * (letter - 64) for i, letter in enumerate(reversed(corner[1])))
+                        width = column_number(corner[1])
                         check_limit(width * int(corner[2]), MAX_SHEET_CELLS, "the cells that a sheet spans")
 
 
