@@ -349,3 +349,11 @@ def test_formulas_without_results_are_pointed_out(tmp_path):
     book.save(path := tmp_path / "book.xlsx")
     assert "2 formulas with no saved result as missing in “sum”" in fairline.read(path, table=sheet.title).notes[0]
     assert "formula" not in " ".join(fairline.read(path).notes)
+
+
+@pytest.mark.parametrize("between", [", ", ",\n"])
+def test_records_beside_their_paging(saved, between):
+    parts = [{"page": 1, "pages": 1}, [{"country": {"id": "FR"}, "value": 1}, {"country": {"id": "DE"}, "value": None}]]
+    table = fairline.read(saved(f"[{between.join(map(json.dumps, parts))}]", "a.json"))
+    assert (table.names, table.to_polars().rows()) == (["country.id", "value"], [("FR", 1), ("DE", None)])
+    assert "page" in table.notes[0]

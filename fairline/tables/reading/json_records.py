@@ -96,9 +96,10 @@ def _record_lists(value: Any, path: str, rest: dict[str, str]) -> Iterator[tuple
     check_limit(path.count("."), MAX_JSON_DEPTH, _DEPTH)
     if (found := _as_records(value)) and found.records:
         yield path, found
-    elif isinstance(value, dict):
-        for key, inner in value.items():
-            yield from _record_lists(inner, f"{path}.{key}" if path else key, rest)
+    elif isinstance(value, dict) or (isinstance(value, list) and any(map(_is_objects, value))):
+        # A list can be an envelope too, as in [paging, records].
+        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _record_lists(inner, f"{path}.{key}" if path else str(key), rest)
     else:
         rest[path] = _spell(value, 0)
 
@@ -106,7 +107,7 @@ def _record_lists(value: Any, path: str, rest: dict[str, str]) -> Iterator[tuple
 def _as_records(value: Any) -> _Found | None:
     if isinstance(value, dict):
         return _Found([value]) if ngsi_ld.is_entity(value) else _of_object(value)
-    if isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
+    if _is_objects(value):
         return _Found(value)
     return _of_rows(value[0], value[1:]) if _is_rows(value) else None
 
@@ -166,6 +167,10 @@ def _type_of(cell: Any) -> type:
 
 def _keyed(rows: Iterable[tuple[Any, dict[str, Any]]]) -> list[dict[str, Any]]:
     return [{"key" if "key" not in row else "_key": key} | row for key, row in rows]
+
+
+def _is_objects(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(item, dict) for item in value)
 
 
 def _is_rows(value: Any) -> bool:
