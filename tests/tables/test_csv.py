@@ -356,3 +356,10 @@ def test_uneven_decimals_are_no_codes(column, cells):
 def test_unquoted_row_names_are_words_or_row_numbers(read):
     assert read("a\tb\nTP53\t1\t2\n1007_at\t3\t4\n").names == ["column_1", "a", "b"]
     assert read("month,level\n1990-03,1.5,7\n1990-04,2.5,8\n").names == ["month", "level", "column_3"]
+
+
+@pytest.mark.parametrize(("title", "row"), [("", 1), ("People by age\n\n", 3)])
+def test_numbers_that_may_be_headings_are_pointed_out(read, title, row):
+    text = title + "region,0,5,10\nN,120,130,140\nS,220,230,240\n"
+    assert f"--header {row}" in read(text).notes[-1]
+    assert read(text, header=row).names == ["region", "0", "5", "10"]

@@ -68,7 +68,10 @@ def find_layout(head: Sequence[Sequence[str]], options: ReadOptions, precedent: 
     if header is None:
         first = rows[0] if options.header == 0 else page.untitled[0]
         remarks = _remarks([row for row in rows if row.number < first.number], None)
-        remarks.notes.append("Found no headings, so the columns are numbered. Set header (--header) to change that.")
+        remarks.notes.append(
+            f"Found no headings, so the columns are numbered and row {first.number} is read as data. "
+            f"If it holds headings, such as ages or wavelengths, set header (--header {first.number})."
+        )
         return Layout([], first.number - 1, remarks)
     units = page.units_below(header)
     remarks = _remarks([row for row in rows if row.number < header.number], units)
