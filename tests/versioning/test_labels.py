@@ -160,3 +160,42 @@ def test_a_fingerprint_that_would_reveal_rows_or_is_damaged_is_refused():
         fairline.fingerprint(OLD.head(20))
     with pytest.raises(fairline.InputError, match="damaged"):
         fairline.compare(fairline.fingerprint(OLD) | {"weights": [[1]]}, OLD)
+
+
+def countries(period, seed):
+    sizes = np.arange(1, 51) * np.random.default_rng(seed).normal(100, 3, 50)
+    return pl.DataFrame({"land": [f"L{i}" for i in range(50)], "area": range(50, 100), "output": sizes, **period})
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ({"year": 2020}, {"year": 2021}),
+        ({"Quarter": "2020-Q4"}, {"Quarter": "2021-Q1"}),
+        ({"stichtag": datetime(2020, 1, 1)}, {"stichtag": datetime(2021, 1, 1)}),
+    ],
+)
+def test_the_next_period_is_a_continuation_but_a_new_stamp_or_estimate_is_not(first, second):
+    assert labels(countries(first, 0), countries(second, 1)) == ("continuation", "minor")
+    assert labels(countries(first, 0), countries(second, 0))[0] == "revision"
+    assert labels(countries(first, 0), countries(first, 1))[0] == "revision"
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_dry_days_of_another_month_are_other_rows(seed):
+    rng = np.random.default_rng(seed)
+
+    def month(number):
+        days = [datetime(2024, number, day) for day in range(1, 31)]
+        return pl.DataFrame({"day": days, "station": "north", "rain": rng.choice([0, 0, 0, 0, 1.5, 2.2], 30)})
+
+    assert labels(month(4), month(6)) == ("continuation", "minor")
+
+
+@pytest.mark.parametrize("line", ["{i:02}/02/2024,{i}.5", "02/{i:02}/2024,{i}.5", 'row{i},"{thousands}"'])
+def test_rows_that_settle_a_spelling_extend_the_table(line, tmp_path):
+    lines = [line.format(i=i, thousands=f"{1234 * i ** (1 if i < 13 else 4):,}") for i in range(1, 20)]
+    (old := tmp_path / "old.csv").write_text("\n".join(["at,level", *lines[:12]]))
+    (new := tmp_path / "new.csv").write_text("\n".join(["at,level", *lines]))
+    found = fairline.compare(old, new)
+    assert (found["relation"], found["rows"]["added"], found["cells"]["changed"]) == ("revision", 7, 0)

@@ -66,3 +66,8 @@ def test_the_command_names_what_it_skipped(command, saved, tmp_path):
         "empty.csv": "The file is empty: it has no rows."
     }
     assert command("lineage", tmp_path / "absent").returncode == 2
+
+
+def test_a_choice_of_columns_comes_from_the_whole(tmp_path):
+    whole = readings(300).with_row_index("id").with_columns(twice=pl.col("sensor_0") * 2)
+    assert edges_in(tmp_path, {"whole": whole, "few": whole.select("id", "sensor_0")}) == {("whole", "few", "revision")}

@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from fairline.tables.table import sample_rows
 from fairline.versioning.diff.content import align_by_content
 from fairline.versioning.diff.keys import Key, find_keys, is_counter
 from fairline.versioning.diff.pairs import NO_ROWS, Alignment, Pairing
+from fairline.versioning.diff.periods import is_another_period
 from fairline.versioning.diff.shapes import aligned_matrices, follows_by_position, measurements
 from fairline.versioning.diff.values import Hashes, hashes
 
@@ -14,6 +16,11 @@ _POSITION_ROWS = 2_000
 def align_rows(pairing: Pairing) -> Alignment:
     if not pairing.names or not pairing.fewer_rows:
         return NO_ROWS
+    rows = _likeliest(pairing)
+    return NO_ROWS if is_another_period(pairing, rows) else rows
+
+
+def _likeliest(pairing: Pairing) -> Alignment:
     key = _best_key(pairing)
     if key and _is_trusted(pairing, key):
         return key.rows
@@ -63,7 +70,13 @@ def _beats(pairing: Pairing, content: Alignment, key: Key) -> bool:
     if key.may_be_chance:
         return len(content) > len(key.rows) or 2 * len(key.rows) < pairing.fewer_rows
     # The key was rewritten, as when identifiers are issued afresh, and the rest of each row was not.
-    return 2 * len(content) > pairing.fewer_rows and pairing.agreement(content) >= 0.6
+    return 2 * len(content) > pairing.fewer_rows and pairing.agreement(content) >= 0.6 and _varied(pairing, key)
+
+
+def _varied(pairing: Pairing, key: Key) -> bool:
+    """Whether rows mostly differ apart from their key. Dry days match any other dry days."""
+    rest = pairing.new.take(sample_rows(pairing.new.rows, _POSITION_ROWS), pairing.names).drop(key.rows.key)
+    return bool(rest.width) and 2 * rest.n_unique() > rest.height
 
 
 def _shifted(pairing: Pairing, content: Alignment, counted: Alignment) -> bool:

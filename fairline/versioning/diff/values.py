@@ -7,9 +7,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from fairline.tables.options import ReadOptions
+from fairline.tables.reading.columns import retyped
 from fairline.tables.table import NUMERIC_TYPES, Floats, Mask, type_name
 
 Hashes = NDArray[np.uint64]
+_TWO_WAYS = dict.fromkeys(("date", "datetime"), (ReadOptions(date_order="dmy"), ReadOptions(date_order="mdy")))
+_TWO_WAYS |= dict.fromkeys(NUMERIC_TYPES, (ReadOptions(decimal="."), ReadOptions(decimal=",")))
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -31,7 +35,21 @@ def comparable(old: pl.Series, new: pl.Series) -> tuple[pl.Series, pl.Series]:
         return old.cast(dtype, strict=False), new.cast(dtype, strict=False)
     if {type_name(old.dtype), type_name(new.dtype)} <= {"date", "datetime"}:
         return _instants(old), _instants(new)
+    if (settled := _settled(old, new)) is not None:
+        return comparable(settled, new)
     return _as_text(old, new.dtype), _as_text(new, old.dtype)
+
+
+def _settled(old: pl.Series, new: pl.Series) -> pl.Series | None:
+    """Dates or numbers that stayed text because they could be read two ways, read the way that the new ones bear out."""
+    ways = _TWO_WAYS.get(type_name(new.dtype), ())
+    if old.dtype != pl.String or not ways:
+        return None
+    some = old.drop_nulls().head(200)
+    if retyped(some, ReadOptions()).dtype != pl.String or retyped(some, ways[0]).dtype == pl.String:
+        return None
+    readings = [values for way in ways if (values := retyped(old, way)).dtype != pl.String]
+    return max(readings, key=lambda values: np.isin(free_hashes(values), free_hashes(new)).sum(), default=None)
 
 
 def _nulls_as(values: pl.Series, dtype: pl.DataType) -> pl.Series:

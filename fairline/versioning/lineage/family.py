@@ -113,7 +113,8 @@ def _signs(diff: Diff) -> Iterator[int]:
         yield 3 if evidence.reshaping.kind == "aggregate" else 0
         return
     computed = [name for name in diff.added_columns if name in evidence.explanations]
-    yield 2 * bool(computed) - (len(computed) < len(diff.added_columns))
+    # Where columns were dropped, one of them may follow from the rest by chance. Most of them will not.
+    yield 2 * (2 * len(computed) >= len(diff.added_columns) > 0) - (len(computed) < len(diff.added_columns))
     if len(diff.added_rows):  # a table grows at one end; rows from nowhere do not turn up all through it
         yield 1 if _is_block(diff.added_rows) and diff.added_rows[-1] == diff.new.rows - 1 else -2
     yield sum(column.filled for column in diff.columns.values()) > sum(
