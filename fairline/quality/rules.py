@@ -45,6 +45,16 @@ def applies_to(schema: Json, table: Table) -> bool:
     return bool(schema) and 2 * sum(name in table.types for name in names) >= len(names)
 
 
+def rules_sparing(schema: Json, table: Table, spared: list[str] | None) -> Json:
+    """The rules, without asking for these columns (or any, given None) where the table lacks them."""
+    fields = [
+        field
+        for field in schema.get("fields", [])
+        if field["name"] in table.types or (spared is not None and field["name"] not in spared)
+    ]
+    return schema and schema | {"fields": fields}
+
+
 def check_rules(table: Table, schema: Json) -> Consistency:
     broken = np.zeros(table.rows, bool)
     violations = []

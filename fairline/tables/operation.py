@@ -70,7 +70,7 @@ class Operation(BaseModel):
 
 
 def columns_field(default: str) -> Any:
-    return Field(None, description=f"The columns to work on. By default, {default}.")
+    return Field(default=None, description=f"The columns to work on. By default, {default}.")
 
 
 def chosen_columns(

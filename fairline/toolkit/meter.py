@@ -49,19 +49,22 @@ def watts_per_core() -> float:
     if given := os.environ.get("FAIRLINE_WATTS_PER_CORE"):
         return float(given)
     listing = Path("/proc/cpuinfo")
-    found = re.search(r"model name\s*:(.*)", listing.read_text()) if listing.exists() else None
-    return watts_of(found[1] if found else "")
+    found = (
+        re.search(r"model name\s*:(.*)(?s:.*?)cpu cores\s*: (\d+)", listing.read_text()) if listing.exists() else None
+    )
+    return watts_of(found[1], int(found[2])) if found else TYPICAL_WATTS_PER_CORE
 
 
-def watts_of(processor: str) -> float:
+def watts_of(processor: str, cores_seen: int) -> float:
     """The processor's design power over its cores. Virtual machines often do not say which it is."""
     words = set(re.findall(r"[a-z0-9]+", processor.lower()))
-    known = [
-        row for row in _eco2ai("cpu_names.csv") if row["TDP"] and row["Cores"] and re.search(r"\d{3}", row["Model"])
-    ]
+    known = [row for row in _eco2ai("cpu_names.csv") if row["TDP"] and re.search(r"\d{3}", row["Model"])]
     fitting = [row for row in known if set(re.findall(r"[a-z0-9]+", row["Model"].lower())) <= words]
     best = max(fitting, key=lambda row: len(row["Model"]), default=None)
-    return float(best["TDP"]) / float(best["Cores"]) if best else TYPICAL_WATTS_PER_CORE
+    if best is None:
+        return TYPICAL_WATTS_PER_CORE
+    # A virtual machine sees only some of the cores, which would overstate each one's share.
+    return min(float(best["TDP"]) / float(best["Cores"] or cores_seen), 2 * TYPICAL_WATTS_PER_CORE)
 
 
 @cache

@@ -19,7 +19,7 @@ from fairline.catalogue.storage import local_path, store_file
 from fairline.errors import InputError
 from fairline.plain import Json, plain
 from fairline.quality.profile import profile_table
-from fairline.quality.rules import applies_to
+from fairline.quality.rules import applies_to, rules_sparing
 from fairline.quality.schema import declared_markers
 from fairline.tables.options import Precedent, ReadOptions
 from fairline.tables.reading.files import read_file
@@ -90,7 +90,7 @@ class Intake:
             tables, scan = self._read(file)
             if standing and tables:
                 return self._clean(standing, tables, file.name, file)
-            reading = self._store(file.file, tables, scan)
+            reading = self._store(file.file, tables, scan, self.upload.dataset.rules)
         file.reading = reading
         return file.save(update_fields=["reading"])
 
@@ -111,7 +111,13 @@ class Intake:
         runs = [run_recipe(Recipe.parse(recipe), table, self._progress) for table in tables]
         self.upload.steps += [step for run in runs for step in run.steps]
         made = [
-            self._made_file(run, result_name(name, "" if alone and len(runs) == 1 else run.table.name)) for run in runs
+            self._made_file(
+                run,
+                result_name(name, "" if alone and len(runs) == 1 else run.table.name),
+                # A column that a recipe removed, now or in an earlier run, is not missing. One that an upload lacks is.
+                rules_sparing(self.upload.dataset.rules, run.table, table.names if original else None),
+            )
+            for run, table in zip(runs, tables, strict=True)
         ]
         with transaction.atomic():
             if original is None and Upload.objects.select_for_update().get(pk=self.upload.pk).files.exists():
@@ -119,7 +125,7 @@ class Intake:
             if original is None or UploadFile.objects.filter(pk=original.pk, superseded=False).update(superseded=True):
                 UploadFile.objects.bulk_create(made)
 
-    def _made_file(self, run: Run, name: str) -> UploadFile:
+    def _made_file(self, run: Run, name: str, rules: Json) -> UploadFile:
         with TemporaryUploadedFile(name, None, None, None) as content:
             writer_for(PurePosixPath(name).suffix)(run.table, path := Path(content.temporary_file_path()))
             content.size = path.stat().st_size
@@ -128,7 +134,7 @@ class Intake:
         run.table.read_as, run.table.name = ReadOptions(decimal=".", text=tuple(run.table.names_of("text"))), ""
         scan = Scan()
         scan.add_text(name, "the file's name")
-        reading = self._store(file, [run.table], scan)
+        reading = self._store(file, [run.table], scan, rules)
         save_marks(reading.tables.get(), run.marks)
         return UploadFile(upload=self.upload, name=name, file=file, reading=reading, made=True)
 
@@ -166,12 +172,12 @@ class Intake:
                 local_path(file.file.key), file.name, self._options, self._precedent(file.name), scan.add_other
             ), scan
 
-    def _store(self, file: File, tables: list[Table], scan: Scan) -> Reading:
+    def _store(self, file: File, tables: list[Table], scan: Scan, rules: Json) -> Reading:
         with self.stage(Upload.Step.CHECKING, "scan"):
             for table in tables:
                 scan.add_table(table)
         with self.stage(Upload.Step.CHECKING, "profile"):
-            stored = [self._stored(table) for table in tables]
+            stored = [self._stored(table, rules) for table in tables]
         with transaction.atomic():
             reading = Reading.objects.create(file=file, options=self._options.to_json(), scan=plain(scan))
             for row, table in zip(stored, tables, strict=True):
@@ -180,8 +186,7 @@ class Intake:
                 self.loaded[row.pk] = table
         return reading
 
-    def _stored(self, table: Table) -> StoredTable:
-        rules = self.upload.dataset.rules
+    def _stored(self, table: Table, rules: Json) -> StoredTable:
         profile = plain(profile_table(table, rules if applies_to(rules, table) else None))
         return StoredTable(
             name=table.name,

@@ -134,5 +134,5 @@ def test_energy_is_cpu_time_by_watts_by_the_grid(monkeypatch):
     assert cost.cpu_seconds > 0.005
     assert cost.joules == cost.cpu_seconds * meter.watts_per_core()
     assert cost.grams_co2 == pytest.approx(cost.joules / 3.6e6 * 312.812)
-    assert meter.watts_of("Intel(R) Core(TM) i7-8700 CPU @ 3.20GHz") == pytest.approx(65 / 6)
-    assert meter.watts_of("Some virtual processor") == meter.TYPICAL_WATTS_PER_CORE
+    assert meter.watts_of("Intel(R) Core(TM) i7-8700 CPU @ 3.20GHz", 6) == pytest.approx(65 / 6)
+    assert meter.watts_of("Some virtual processor", 2) == meter.TYPICAL_WATTS_PER_CORE

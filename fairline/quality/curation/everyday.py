@@ -45,7 +45,7 @@ class Missing(Operation):
 
     name: ClassVar[str] = "missing"
 
-    values: Names = Field(["-999", "-9999"], description="Such as -200, or 'unknown'.")
+    values: Names = Field(default=["-999", "-9999"], description="Such as -200, or 'unknown'.")
     columns: Names | None = columns_field("all")
 
     def apply(self, table: Table, context: Context) -> Outcome:
@@ -64,11 +64,15 @@ class Cast(Operation):
     columns: Names = Field(description="The columns to convert.")
     to: Literal["integer", "number", "boolean", "date", "datetime", "time", "text"]
     format: str | None = Field(
-        None, description="For dates and times: such as %d/%m/%Y, or 'serial' for a spreadsheet's day numbers."
+        default=None, description="For dates and times: such as %d/%m/%Y, or 'serial' for a spreadsheet's day numbers."
     )
-    decimal: Literal[".", ","] | None = Field(None, description="The decimal mark, where the values leave it open.")
-    date_order: Literal["dmy", "mdy"] | None = Field(None, description="Where the values leave it open.")
-    misfits: Literal["refuse", "blank"] = Field("refuse", description="What to do about values that do not convert.")
+    decimal: Literal[".", ","] | None = Field(
+        default=None, description="The decimal mark, where the values leave it open."
+    )
+    date_order: Literal["dmy", "mdy"] | None = Field(default=None, description="Where the values leave it open.")
+    misfits: Literal["refuse", "blank"] = Field(
+        default="refuse", description="What to do about values that do not convert."
+    )
 
     def apply(self, table: Table, context: Context) -> Outcome:
         columns, blanked = [], {}
@@ -114,8 +118,8 @@ class Winsorise(Operation):
 
     name: ClassVar[str] = "winsorise"
 
-    lower: float = Field(0.01, ge=0, lt=0.5, description="The quantile that low values are raised to.")
-    upper: float = Field(0.99, gt=0.5, le=1, description="The quantile that high values are lowered to.")
+    lower: float = Field(default=0.01, ge=0, lt=0.5, description="The quantile that low values are raised to.")
+    upper: float = Field(default=0.99, gt=0.5, le=1, description="The quantile that high values are lowered to.")
     columns: Names | None = columns_field("numeric ones but flags, codes and row numbers")
 
     def apply(self, table: Table, context: Context) -> Outcome:
@@ -132,7 +136,7 @@ class Scale(Operation):
     name: ClassVar[str] = "scale"
 
     method: Literal["standard", "min-max", "robust"] = Field(
-        "standard", description="robust uses the median and quartiles."
+        default="standard", description="robust uses the median and quartiles."
     )
     columns: Names | None = columns_field("numeric ones but flags, codes and row numbers")
 
@@ -217,8 +221,8 @@ class Filter(Operation):
 
     name: ClassVar[str] = "filter"
 
-    where: str | None = Field(None, description="A DuckDB condition, such as level > 0.")
-    rules: dict[str, Any] | None = Field(None, description="A Frictionless Table Schema.")
+    where: str | None = Field(default=None, description="A DuckDB condition, such as level > 0.")
+    rules: dict[str, Any] | None = Field(default=None, description="A Frictionless Table Schema.")
 
     @model_validator(mode="after")
     def _has_a_test(self) -> Self:

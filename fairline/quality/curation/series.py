@@ -25,9 +25,9 @@ class Denoise(Operation):
 
     method: Literal[
         "kalman", "moving-average", "savitzky-golay", "wavelet", "ssa", "exponential", "lms", "nlms", "rls"
-    ] = Field("kalman", description="The last four are causal: they use only the past, and so may lag.")
+    ] = Field(default="kalman", description="The last four are causal: they use only the past, and so may lag.")
     window: int | None = Field(
-        None, ge=3, le=10_001, description="Its width in steps. By default, fitted to the noise."
+        default=None, ge=3, le=10_001, description="Its width in steps. By default, fitted to the noise."
     )
     columns: Names | None = columns_field("numeric ones with over 10 distinct values")
 
@@ -51,7 +51,7 @@ class Denoise(Operation):
         for span in order.spans:
             known = ~np.isnan(values[order.rows[span]])
             rows, ticks = order.rows[span][known], order.ticks[span][known]
-            breaks = np.flatnonzero(np.diff(ticks) > _LONG_GAP * step) + 1 if order.is_regular else []
+            breaks = np.flatnonzero((np.diff(ticks) > _LONG_GAP * step) & order.is_regular) + 1
             for part, times in zip(np.split(rows, breaks), np.split(ticks, breaks), strict=True):
                 if len(part) >= _LEAST_POINTS and np.ptp(values[part]):
                     # Short gaps are bridged for the filter's sake, so that its steps are even.
@@ -75,10 +75,10 @@ class Resample(Operation):
     name: ClassVar[str] = "resample"
 
     every: str = Field(
-        "1d", pattern=r"^[1-9]\d{0,5}(s|m|h|d|w|mo|q|y)$", description="Such as 15m, 1h, 1d, 1w, 1mo or 1y."
+        default="1d", pattern=r"^[1-9]\d{0,5}(s|m|h|d|w|mo|q|y)$", description="Such as 15m, 1h, 1d, 1w, 1mo or 1y."
     )
     how: Literal["mean", "median", "sum", "min", "max", "first", "last"] = Field(
-        "mean", description="For numbers. Other columns keep their first value."
+        default="mean", description="For numbers. Other columns keep their first value."
     )
 
     def apply(self, table: Table, context: Context) -> Outcome:

@@ -18,7 +18,7 @@ _TUNED_ON = 20_000
 def noise_level(values: Floats) -> float:
     """The deviation of white noise. Second differences keep little of a smooth signal."""
     differences = np.abs(np.diff(values, 2))
-    return float(np.median(differences) * 1.4826 or differences.mean()) / np.sqrt(6)
+    return float(np.median(differences) * 1.4826 or differences.mean()) / float(np.sqrt(6))
 
 
 def _tuned(smooth: Callable[[Floats, int], Floats]) -> Filter:

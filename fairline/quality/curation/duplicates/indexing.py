@@ -76,12 +76,7 @@ def within_blocks(keys: Sequence[Field], rows: int) -> Pairs:
 
 def sorted_neighbourhood(keys: Sequence[Field], rows: int, window: int) -> Pairs:
     _check_count(rows * window)
-    order = (
-        pl.DataFrame([key.text for key in keys])
-        .select(pl.arg_sort_by(pl.all(), maintain_order=True))
-        .to_series()
-        .to_numpy()
-    )
+    order = pl.DataFrame([key.text for key in keys]).to_struct().rank("ordinal").arg_sort().to_numpy()
     sides = np.concatenate([np.sort([order[:-gap], order[gap:]], axis=0) for gap in range(1, window)], axis=1).astype(
         np.int64
     )

@@ -53,8 +53,8 @@ def _naming_field(fields: Sequence[Field]) -> int:
     wordlike = (
         i
         for i, field in enumerate(fields)
-        if field.bits > 5 and field.text.head(200).str.contains(r"^\D+$").mean() > 0.5
-    )  # type: ignore[operator]
+        if field.bits > 5 and field.text.head(200).str.contains(r"^\D+$").median() == 1
+    )
     return next(wordlike, 0)
 
 

@@ -118,6 +118,6 @@ def _has_telling_text(table: Table, names: list[str]) -> bool:
     """Rows that only have labels and measurements can look alike without being the same."""
     texts = [table[name].head(2_000).drop_nulls() for name in names if table.types[name] == "text"]
     return any(
-        values.n_unique() > 0.2 * min(table.rows, 2_000) and values.str.contains(r"\p{L}{2}").mean() > 0.5
+        values.n_unique() > 0.2 * min(table.rows, 2_000) and values.str.contains(r"\p{L}{2}").median() == 1
         for values in texts
-    )  # type: ignore[operator]
+    )

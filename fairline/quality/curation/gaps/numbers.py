@@ -60,7 +60,7 @@ def previous(holes: Holes) -> Floats:
 def interpolation(holes: Holes) -> Floats:
     def fill(values: Floats, span: slice) -> Floats:
         ticks, known = holes.order.ticks[span] - holes.order.ticks[span.start], ~np.isnan(values)
-        return np.interp(ticks, ticks[known], values[known])
+        return np.asarray(np.interp(ticks, ticks[known], values[known]))
 
     return holes.by_series(fill)
 
@@ -90,7 +90,7 @@ def iterative(holes: Holes) -> Floats:
         part = slice(start, start + _COLUMNS_TOGETHER)
         even[:, part] = complete(even[:, part], series, _lags(holes.order), holes.context)
     even = even * spread + centre
-    return np.where(skewed, np.maximum(even, 0) ** 2 + floor, even)
+    return np.asarray(np.where(skewed, np.maximum(even, 0) ** 2 + floor, even))
 
 
 def _lags(order: Order) -> list[int]:

@@ -26,11 +26,11 @@ class Impute(Operation):
     name: ClassVar[str] = "impute"
 
     method: Literal["auto", "mean", "median", "mode", "previous", "interpolation", "knn", "iterative"] = Field(
-        "auto", description="auto picks for each column, by hiding known cells and guessing them."
+        default="auto", description="auto picks for each column, by hiding known cells and guessing them."
     )
     columns: Names | None = columns_field("numbers, booleans and labels, but not free text")
-    insert_times: bool = Field(False, description="First add a row for each time that a series skips.")
-    flag: bool = Field(False, description="Add a column NAME_imputed beside each filled one.")
+    insert_times: bool = Field(default=False, description="First add a row for each time that a series skips.")
+    flag: bool = Field(default=False, description="Add a column NAME_imputed beside each filled one.")
 
     def apply(self, table: Table, context: Context) -> Outcome:
         rows = table.rows

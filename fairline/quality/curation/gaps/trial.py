@@ -13,6 +13,7 @@ def trial_errors(holes: Holes, methods: list[str]) -> dict[str, list[float]]:
     """Each method's root mean square error in each column, in standard deviations. NaN where none was tried."""
     part = _excerpt(holes, holes.context.by_effort(3_000, 10_000, 50_000))
     hidden = _like_the_real_gaps(part.missing, np.random.default_rng(holes.context.seed))
+    hidden &= holes.missing.any(axis=0)  # whole columns stay whole, as they will be for the real filling
     puzzle = Holes(np.where(hidden, np.nan, part.values), part.order, holes.context)
     errors = {}
     for method in methods:

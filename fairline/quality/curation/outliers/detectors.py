@@ -90,7 +90,8 @@ def fit_ellipsoid(sample: Floats, core: Floats) -> Scorer:
         centre, precision = core.mean(axis=0), precision_of(core)
 
         def distance(values: Floats, centre: Floats = centre, precision: Floats = precision) -> Floats:
-            return np.sqrt(np.maximum((((values - centre) @ precision) * (values - centre)).sum(axis=1), 0))
+            squares = (((values - centre) @ precision) * (values - centre)).sum(axis=1)
+            return np.asarray(np.sqrt(np.maximum(squares, 0)))
 
         core = sample[np.argsort(distance(sample))[: len(core)]]
     return distance

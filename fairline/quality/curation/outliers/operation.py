@@ -27,8 +27,10 @@ class Outliers(Operation):
 
     name: ClassVar[str] = "outliers"
 
-    method: Method = Field("auto", description="The last three follow each series in time; auto does if it is regular.")
-    action: Literal["mark", "remove"] = Field("mark", description=f"Marking adds {', '.join(ADDED)}.")
+    method: Method = Field(
+        default="auto", description="The last three follow each series in time; auto does if it is regular."
+    )
+    action: Literal["mark", "remove"] = Field(default="mark", description=f"Marking adds {', '.join(ADDED)}.")
     columns: Names | None = columns_field("every numeric one but identifiers")
 
     def columns_after(self, names: list[str]) -> list[str]:
@@ -45,10 +47,7 @@ class Outliers(Operation):
             return Outcome(table.to_polars().filter(~marked), f"Removed {summary} as outliers.", report)
         reasons = pl.repeat(None, table.rows, dtype=pl.String, eager=True)
         reasons = reasons.scatter(np.flatnonzero(marked), _reasons(shares, names)) if marked.any() else reasons
-        added = [
-            pl.Series(values).alias(name)
-            for name, values in zip(ADDED, (marked, scores.round(6), reasons), strict=True)
-        ]
+        added = pl.DataFrame([marked, scores.round(6), reasons], ADDED, orient="col")
         rows = np.flatnonzero(marked)
         mark = Mark("outliers", rows[np.argsort(-scores[rows], kind="stable")])
         return Outcome(table.to_polars().with_columns(added), f"Marked {summary} as outliers.", report, [mark])

@@ -10,7 +10,7 @@ from fairline.tables.table import Floats
 
 _SCORED_AT_ONCE = 50_000
 _SIMULATED_ROWS = 3_000
-_CLEAN_SHARE = 0.001
+_CLEAN_SHARE = 0.0005
 _THRESHOLD_POINTS = 400
 
 
@@ -40,17 +40,11 @@ def _threshold(scores: Floats, clean: Floats) -> float:
     """pythresh splits any scores in two, even those of clean data. So it is asked only if the tail is too long."""
     from pythresh.thresholds.regr import REGR
 
-    def stretch(some: Floats, share: float) -> float:
-        low, middle, high, top = np.quantile(some, [0.25, 0.5, 0.75, share])
-        return float((top - middle) / max(high - low, 1e-12))
-
     low, middle, high = np.quantile(scores, [0.25, 0.5, 0.75])
-    ceiling = middle + stretch(clean, 1 - _CLEAN_SHARE) * (high - low)
-    if (
-        abs(np.median(clean) - middle) < 0.5 * (high - low)
-        and (scores > ceiling).mean() < 0.01 + 1 / np.sqrt(len(scores)) / 3
-    ):
-        return float(max(ceiling, np.quantile(clean, 1 - _CLEAN_SHARE)))
+    ceiling = float(np.quantile(clean, 1 - _CLEAN_SHARE))
+    same_bulk = abs(np.median(clean) - middle) < 0.5 * (high - low)
+    if same_bulk and (scores > ceiling).mean() < 0.01 + 1 / np.sqrt(len(scores)) / 3:
+        return ceiling
     # Quantiles stand in for the scores, to bound the cost.
     points = np.quantile(scores, np.linspace(0, 1, _THRESHOLD_POINTS))
     if not np.ptp(points):
