@@ -363,3 +363,25 @@ def test_numbers_that_may_be_headings_are_pointed_out(read, title, row):
     text = title + "region,0,5,10\nN,120,130,140\nS,220,230,240\n"
     assert f"--header {row}" in read(text).notes[-1]
     assert read(text, header=row).names == ["region", "0", "5", "10"]
+
+
+@pytest.mark.parametrize(
+    ("usual", "late"),
+    [
+        ("2024-01-01 00:00:00.1234567", "9999-12-31 23:59:59.9999999"),
+        ("2024-01-01 00:00:00.123456789", "2024-01-01 00:00:00.1234567891"),
+        ("10:00:00.5", "10:00:00.1234567891"),
+    ],
+)
+def test_times_that_nanoseconds_cannot_hold_stay_text(column, usual, late):
+    kind, values, notes = column(*[usual] * 500, late)
+    assert (kind, values[-1]) == ("text", late)
+    assert "as text" in notes
+
+
+@pytest.mark.parametrize(
+    "cell", ["2024-01-01T00:00:00.123456789", "2024-01-01T00:00:00.123456789Z", "10:00:00.123456789"]
+)
+def test_nanoseconds_survive_conversion(saved, tmp_path, cell):
+    fairline.convert(saved(text := f"t,v\n{cell},1\n"), tmp_path / "out.csv")
+    assert (tmp_path / "out.csv").read_text() == text

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import polars as pl
@@ -57,6 +57,7 @@ _TAILS = {
 _STARTS = {date_format: re.compile(f"({shape})(.*)") for date_format, shape in _DATES.items()}
 _ANY_MOMENT = re.compile("|".join(rf"{shape}(?:[ T,].*)?" for shape in [*_DATES.values(), *_CLOCKS.values()]))
 _NANOSECONDS = r"\.\d{7}"
+_BEYOND_NANOSECONDS = r"\.\d{10}"
 
 
 def looks_like_moment(text: str) -> bool:
@@ -77,15 +78,21 @@ class Moment(Spelling):
         return frame.select(self.quick(pl.col("text")).to_physical()).to_series().to_list()
 
     def quick(self, text: pl.Expr) -> pl.Expr:
-        value = pl.coalesce([self._parse(text, spelt) for spelt in self.formats])
-        if self.dtype == pl.Time:
-            return value
-        # Polars takes any digits for %Y, so 1/2/24 would fall in the first century.
-        sound = value.dt.year().is_between(1000, 9999)
-        in_microseconds = isinstance(self.dtype, pl.Datetime) and self.dtype.time_unit == "us"
-        if in_microseconds and any("%.f" in spelt for spelt in self.formats):
-            sound &= ~text.str.contains(_NANOSECONDS)
+        value = self._coalesced(text)
+        unit, zone = (self.dtype.time_unit, self.dtype.time_zone) if isinstance(self.dtype, pl.Datetime) else ("", None)
+        sound = pl.lit(True)
+        if unit == "ns":
+            # Outside these years a count of nanoseconds wraps round to another date.
+            sound = replace(self, dtype=pl.Datetime("us", zone))._coalesced(text).dt.year().is_between(1678, 2261)
+        elif self.dtype != pl.Time:
+            # Polars takes any digits for %Y, so 1/2/24 would fall in the first century.
+            sound = value.dt.year().is_between(1000, 9999)
+        if any("%.f" in spelt for spelt in self.formats):
+            sound &= ~text.str.contains(_NANOSECONDS if unit == "us" else _BEYOND_NANOSECONDS)
         return pl.when(sound).then(value)
+
+    def _coalesced(self, text: pl.Expr) -> pl.Expr:
+        return pl.coalesce([self._parse(text, spelt) for spelt in self.formats])
 
     def _parse(self, text: pl.Expr, spelt: str) -> pl.Expr:
         if self.dtype == pl.Time:
