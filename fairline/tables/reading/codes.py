@@ -14,8 +14,8 @@ import polars as pl
 from fairline.phrases import quoted
 
 _MOST_CODES = 100_000  # a column with more distinct values is no code list, and would be costly to remember
-_DOTTED = re.compile(r"\d+(\.\d+)?")
-_PADDED = re.compile(r"\d+\.\d+0")
+_DOTTED = re.compile(r"\d+(\.\d{1,6})?")
+_PADDED = re.compile(r"\d+\.\d{1,5}0")
 # Programs write an exponent with a sign, a point or a small e.
 _LETTERED = re.compile(r"\d+(E\d+)?")
 _CODE_HEADING = re.compile(
@@ -37,7 +37,8 @@ class CodeWatch:
         if _are_lettered(sample):
             return True
         uneven = len({len(text.partition(".")[2]) for text in sample}) > 1 and any(map(_PADDED.fullmatch, sample))
-        return all(map(_DOTTED.fullmatch, sample)) and (uneven or self.text_cells or _names_codes(self.heading))
+        may_count = (uneven or self.text_cells) and _are_counters(sample)
+        return all(map(_DOTTED.fullmatch, sample)) and (may_count or _names_codes(self.heading))
 
     def see(self, texts: pl.Series, numbers: pl.Series) -> None:
         if len(self.spellings) <= _MOST_CODES:

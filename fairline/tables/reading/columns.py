@@ -185,7 +185,7 @@ class _Typist:
 
     def _typing_notes(self, named: dict[str, str]) -> list[str]:
         columns_by_assumption = defaultdict(list)
-        kept_as_text = []
+        kept_as_text: list[str | None] = []
         for name, heading in named.items():
             for assumption in self._assumptions(name):
                 columns_by_assumption[assumption].append(quoted(heading))

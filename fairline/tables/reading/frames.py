@@ -82,7 +82,7 @@ def _standard(values: pl.Expr, wanted: pl.DataType | None, dtype: pl.DataType) -
         if is_period(dtype):
             starts = period_starts(values.ext.storage(), dtype)
             return starts if wanted is None else starts.cast(wanted)
-        return _standard(values.ext.storage(), wanted, dtype.ext_storage())
+        return _standard(values.ext.storage(), wanted, pl.Series(dtype=dtype.ext_storage()).dtype)
     if dtype.is_nested() or dtype in (pl.Binary, pl.Object):
         return values.map_batches(_as_json, return_dtype=pl.String, is_elementwise=True)
     if dtype == pl.Duration:
