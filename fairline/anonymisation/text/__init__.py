@@ -1,0 +1,1 @@
+"""Finding personal data in running text, and columns of names or addresses."""

@@ -1,0 +1,114 @@
+"""Running a named-entity model over texts of any length."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fairline.anonymisation.text.found import Found
+
+_LABELS = {"name": ("PER", "PERSON"), "place": ("LOC", "GPE")}
+_WINDOW, _OVERLAP, _BATCH_TOKENS = 128, 24, 1024
+_SENTENCE_END = re.compile(r"\n|(?<=[^\W_]{4}[.!?]) +(?=[A-Z])")
+
+
+@dataclass(frozen=True)
+class Word:
+    """A word with the model's belief that it is part of a name, and of a place."""
+
+    start: int
+    end: int
+    name: float
+    place: float
+
+
+class Tagger:
+    def __init__(self, folder: Path) -> None:
+        from tokenizers import Tokenizer
+        from transformers import AutoModelForTokenClassification
+        from transformers.utils import logging
+
+        logging.disable_progress_bar()
+        self._network = AutoModelForTokenClassification.from_pretrained(folder, local_files_only=True).eval()
+        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self._tokenizer.no_padding()
+        self._tokenizer.enable_truncation(_WINDOW, stride=_OVERLAP)
+        labels = [label.rpartition("-")[2] for _, label in sorted(self._network.config.id2label.items())]
+        self._kinds = np.array([[label in names for names in _LABELS.values()] for label in labels], dtype=np.float32)
+        if not self._kinds[:, 0].any():
+            raise ValueError("it has no label for people")
+
+    def find(self, texts: Sequence[str]) -> list[list[Found]]:
+        pieces = [(row, *piece) for row, text in enumerate(texts) for piece in sentences(text)]
+        found: list[list[Found]] = [[] for _ in texts]
+        for (row, offset, _), words in zip(pieces, self.read([piece[2] for piece in pieces]), strict=True):
+            for word in words:
+                if max(word.name, word.place) > 0.4:
+                    kind = "name" if word.name > word.place else "place"
+                    found[row].append(Found(offset + word.start, offset + word.end, kind))
+        return found
+
+    def read(self, sentences: Sequence[str]) -> list[list[Word]]:
+        """The words of each sentence. A long one is read in overlapping windows."""
+        windows = [
+            (row, window)
+            for row, sentence in enumerate(sentences)
+            for encoding in [self._tokenizer.encode(sentence)]
+            for window in (encoding, *encoding.overflowing)
+        ]
+        words: list[dict[int, Word]] = [{} for _ in sentences]
+        for batch in _batches(windows):
+            for (row, window), beliefs in zip(batch, self._beliefs([window.ids for _, window in batch]), strict=True):
+                for index, word in _words(window, beliefs):
+                    words[row][index] = _combined(words[row].get(index, word), word)
+        return [[found[index] for index in sorted(found)] for found in words]
+
+    def _beliefs(self, rows: list[list[int]]) -> NDArray[np.float32]:
+        import torch
+
+        width = max(map(len, rows))
+        ids = torch.tensor([row + [0] * (width - len(row)) for row in rows])
+        mask = torch.arange(width) < torch.tensor([[len(row)] for row in rows])
+        with torch.inference_mode():
+            logits = self._network(input_ids=ids, attention_mask=mask.long()).logits
+        return np.asarray(logits.float().softmax(-1).numpy() @ self._kinds)
+
+
+def sentences(text: str) -> Iterator[tuple[int, str]]:
+    """Each sentence with its position: the model misses far more names in longer passages."""
+    start = 0
+    for end in _SENTENCE_END.finditer(text + "\n"):
+        if re.search(r"[^\W\d_]{2}", sentence := text[start : end.start()]):
+            yield start, sentence
+        start = end.end()
+
+
+def _batches(windows: list[tuple[int, Any]]) -> Iterator[list[tuple[int, Any]]]:
+    """Windows of like length go together, so that little is spent on padding."""
+    ordered = sorted(windows, key=lambda window: -len(window[1]))
+    start = 0
+    while start < len(ordered):
+        end = start + _BATCH_TOKENS // len(ordered[start][1])
+        yield ordered[start:end]
+        start = end
+
+
+def _words(window: Any, beliefs: NDArray[np.float32]) -> Iterator[tuple[int, Word]]:
+    tokens: dict[int, list[int]] = {}
+    for token, index in enumerate(window.word_ids):
+        if index is not None:
+            tokens.setdefault(index, []).append(token)
+    offsets = window.offsets
+    for index, own in tokens.items():
+        yield index, Word(offsets[own[0]][0], offsets[own[-1]][1], *beliefs[own].mean(axis=0).tolist())
+
+
+def _combined(one: Word, other: Word) -> Word:
+    """A word that two windows saw."""
+    return Word(
+        min(one.start, other.start), max(one.end, other.end), max(one.name, other.name), max(one.place, other.place)
+    )
