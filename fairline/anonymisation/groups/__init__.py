@@ -1,0 +1,1 @@
+"""Hiding each person in a group of others who look the same."""
