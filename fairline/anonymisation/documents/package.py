@@ -1,0 +1,69 @@
+"""Office files as what they are: zip archives of XML parts."""
+
+import re
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from zipfile import BadZipFile, ZipFile
+
+from lxml import etree
+
+from fairline.errors import InputError
+from fairline.tables.limits import MAX_WORKBOOK_BYTES, check_limit, unpacking_allowance
+
+Element = etree._Element
+
+# A parsed part takes about ten times its size in memory.
+_MAX_PARSED_BYTES = 200_000_000
+_OPAQUE_PARTS = {
+    "pictures": r"((xl|word)/)?media/.+|Pictures/.+",
+    "embedded files": r"(xl|word)/(embeddings/.+|afchunk.*)|Object \d+",
+    "macros": r".*/vbaProject\.bin|(Basic|Scripts)/.+/.+",
+    "data kept for pivot tables": r"xl/(pivotCache|model)/.+",
+    "data kept from linked workbooks": r"xl/externalLinks/.+",
+    "earlier revisions": r"xl/revisions/.+|Versions/.+",
+}
+_LAYOUT = {"posOffset", "align", "pctWidth", "pctHeight"}
+_ENDINGS = {"s": " ", "tab": "\t"} | dict.fromkeys(("p", "br", "cr", "line-break", "creator", "date"), "\n")
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[ZipFile]:
+    try:
+        with ZipFile(path) as archive:
+            # zipfile never unpacks more than a member declares, so the declared sizes can be trusted.
+            allowed = min(MAX_WORKBOOK_BYTES, unpacking_allowance(path.stat().st_size))
+            check_limit(sum(part.file_size for part in archive.infolist()), allowed, "this document's unpacked bytes")
+            yield archive
+    except (BadZipFile, EOFError, zlib.error, RuntimeError, etree.XMLSyntaxError) as error:
+        raise InputError("The document is damaged or protected by a password.") from error
+
+
+def parse(xml: bytes) -> Element:
+    check_limit(len(xml), _MAX_PARSED_BYTES, "the bytes in one part of a document")
+    root = etree.fromstring(xml, etree.XMLParser(resolve_entities=False, no_network=True, remove_comments=True))
+    if root.getroottree().docinfo.internalDTD is not None and next(root.iter(etree.Entity), None) is not None:
+        raise InputError("The document hides text in XML entities, which office programs never write.")
+    return root
+
+
+def opaque_parts(archive: ZipFile) -> list[str]:
+    names = [part.filename for part in archive.infolist() if not part.is_dir()]
+    return [what for what, parts in _OPAQUE_PARTS.items() if any(re.fullmatch(parts, name) for name in names)]
+
+
+def local_name(qualified: object) -> str:
+    return str(qualified).rpartition("}")[2]
+
+
+def text_of(element: Element) -> str:
+    """Runs are joined as they stand, since a word processor splits them in the middle of words."""
+    tag = local_name(element.tag)
+    inner = "".join(text_of(child) + (child.tail or "") for child in element)
+    text = (element.text or "") + inner
+    if tag in _LAYOUT:
+        return ""
+    if tag in {"instrText", "del"}:
+        return f" {text} "
+    return text + _ENDINGS.get(tag, "")

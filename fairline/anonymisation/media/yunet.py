@@ -1,0 +1,90 @@
+"""The YuNet face detector: through OpenCV with a model file, or else as built into `yuface`."""
+
+import os
+import threading
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from fairline.errors import InputError
+
+Pixels = NDArray[Any]
+Boxes = NDArray[np.float64]
+"""A row for each face: left, top, right, bottom, confidence."""
+Detector = Callable[[Pixels], Boxes]
+
+LEAST_CONFIDENCE = 0.3
+_REPOSITORY, _MODEL_FILE = "opencv/face_detection_yunet", "face_detection_yunet_2023mar.onnx"
+# Both implementations keep their working memory between calls.
+_ONE_AT_A_TIME = threading.Lock()
+
+
+def detect(bgr: Pixels) -> Boxes:
+    """Upright faces, from about 10 to 300 pixels across."""
+    with _ONE_AT_A_TIME:
+        boxes = _detector(os.environ.get("FAIRLINE_FACE_MODEL", ""))(np.ascontiguousarray(bgr))
+    boxes[:, 2:4] += boxes[:, :2]
+    return boxes
+
+
+@cache
+def _detector(chosen: str) -> Detector:
+    if model := _model_in(Path(chosen)) if chosen else _model_from_hub():
+        return _through_opencv(model)
+    return _through_yuface()
+
+
+def _model_in(place: Path) -> Path:
+    for model in (place, place / _MODEL_FILE, *sorted(place.glob("*.onnx"))):
+        if model.is_file():
+            return model
+    raise InputError("FAIRLINE_FACE_MODEL names neither an ONNX file nor a folder that holds one.")
+
+
+@cache
+def _model_from_hub() -> Path | None:
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    if isinstance(cached := try_to_load_from_cache(_REPOSITORY, _MODEL_FILE), str):
+        return Path(cached)
+    try:
+        return Path(hf_hub_download(_REPOSITORY, _MODEL_FILE, etag_timeout=5))
+    except Exception:  # the client passes on the errors of whichever HTTP library it uses
+        return None
+
+
+def _through_opencv(model: Path) -> Detector:
+    try:
+        network = cv2.FaceDetectorYN.create(str(model), "", (320, 320), LEAST_CONFIDENCE)
+    except cv2.error as error:
+        raise InputError(f"{model.name} is not a YuNet model that OpenCV can load.") from error
+
+    def faces(bgr: Pixels) -> Boxes:
+        network.setInputSize((bgr.shape[1], bgr.shape[0]))
+        found: Pixels | None = network.detect(bgr)[1]
+        return np.empty((0, 5)) if found is None else found[:, [0, 1, 2, 3, -1]].astype(np.float64)
+
+    return faces
+
+
+def _through_yuface() -> Detector:
+    try:
+        import yuface
+    except ImportError as error:
+        raise InputError(
+            f"Faces cannot be looked for, because the model {_REPOSITORY} could not be fetched. "
+            "Set FAIRLINE_FACE_MODEL to a folder that holds it, or install fairline[faces]."
+        ) from error
+
+    def faces(bgr: Pixels) -> Boxes:
+        percentages, boxes, _ = yuface.detect(bgr, conf=LEAST_CONFIDENCE)
+        # A face that crosses the top or left edge has a negative corner, which an unsigned type would wrap.
+        return np.column_stack([boxes.astype(np.int16), percentages / 100]).astype(np.float64)
+
+    return faces
