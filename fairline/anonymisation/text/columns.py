@@ -1,27 +1,57 @@
 """Recognising a column of names or street addresses by its values."""
 
-import re
 from typing import Literal
 
 import polars as pl
 
-from fairline.anonymisation.text.addresses import STREET_TYPES
-from fairline.anonymisation.text.lexicon import all_names, folded, ordinary_words, places
+from fairline.anonymisation.text.addresses import STREET_AFTER, STREET_BEFORE, STREET_ENDING
+from fairline.anonymisation.text.lexicon import all_names, folded, given_names, ordinary_words, places
 from fairline.anonymisation.text.names import WORD
+
+_ROWS, _VALUES, _LONGEST = 5000, 200, 120
+# Many a label is somebody's name, so single words count only in a column with many different ones.
+_FEWEST_SINGLE_WORDS = 10
+_STREET = (
+    rf"(?i)\w (?:{STREET_AFTER})\.?(?:$|[,\n]| \d| (?:apt|suite|unit|flat|[nsew]|[ns][ew])\b)"
+    rf"|^(?:\d+\w?,? )?(?:{STREET_BEFORE})\.? \w|\w{{3}}(?:{STREET_ENDING})\.?(?: \d|$)|^\d+ .* (?:apt|suite)\b"
+    r"|^\d+ .*, [a-z]{2} \d{5}$"
+)
+_SPELT_LIKE_A_NAME = r"^[\p{L}\p{M} .,'’\"()-]+$"
 
 
 def kind_of_values(values: pl.Series) -> Literal["name", "address"] | None:
-    if values.dtype != pl.String:
+    """Judged from up to 200 different values, drawn from the whole length of the column."""
+    if not isinstance(values.dtype, pl.String | pl.Categorical | pl.Enum):
         return None
-    sample = [folded(value) for value in values.drop_nulls().head(300).unique()]
-    if len(sample) < 8:
-        return None
-    if sum(bool(re.search(rf"\w (?:{STREET_TYPES})\b", value)) for value in sample) > len(sample) / 2:
+    sample = _sample(values)
+    short = sample.filter(sample.str.len_chars() <= _LONGEST)
+    if short.str.contains(_STREET).sum() > len(sample) / 2:
         return "address"
-    return "name" if sum(map(_is_name, sample)) > len(sample) * 0.45 else None
+    spelt = short.filter(short.str.contains(_SPELT_LIKE_A_NAME))
+    return "name" if len(spelt) > len(sample) / 2 and _are_names([folded(value) for value in spelt]) else None
 
 
-def _is_name(value: str) -> bool:
-    words = WORD.findall(value)
-    known = sum(word in all_names() and word not in ordinary_words() for word in words)
-    return known > 0 and known * 2 >= len(words) and value not in places()
+def _sample(values: pl.Series) -> pl.Series:
+    present = values.drop_nulls()
+    drawn = present.sample(min(len(present), _ROWS), seed=0, shuffle=True).cast(pl.String).str.strip_chars()
+    return drawn.filter(drawn != "").unique(maintain_order=True).head(_VALUES)
+
+
+def _are_names(values: list[str]) -> bool:
+    words = [[word for word in WORD.findall(value) if len(word) > 1] for value in values]
+    full = sum(map(_is_full_name, words))
+    listed = sum(map(_is_mostly_names, words))
+    if full < max(2, len(values) / 2) and listed < max(_FEWEST_SINGLE_WORDS, len(values) * 0.45):
+        return False
+    # Towns and people share their names, but few people bear the name of a well-known place.
+    return sum(value in places() for value in values) < len(values) / 4
+
+
+def _is_full_name(words: list[str]) -> bool:
+    telling = set(words) - ordinary_words()
+    return 2 <= len(words) <= 6 and bool(telling & given_names()) and sum(word in all_names() for word in words) >= 2
+
+
+def _is_mostly_names(words: list[str]) -> bool:
+    known = [word for word in words if word in all_names()]
+    return len(known) * 2 >= len(words) and any(len(word) > 2 and word not in ordinary_words() for word in known)

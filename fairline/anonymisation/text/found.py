@@ -1,7 +1,13 @@
 """A stretch of text that holds personal data."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+
+# A space or hyphen, an initial, a particle, or a nickname in quotes.
+_WITHIN_A_NAME = re.compile(
+    r"""[ '’-]?| [^\W\d_a-z]\.? | (?:d[aeiu]|v[ao]n|der|bin|al) | ?["“”] ?| ["“][\w ]{1,20}["”] """
+)
 
 
 @dataclass(frozen=True)
@@ -51,4 +57,8 @@ def _continues(left: Found, right: Found, text: str) -> bool:
     gap = text[left.end : right.start]
     if left.kind == "address" and right.kind in ("address", "place"):
         return len(gap) <= 3 and not gap.strip(", \n")
-    return left.kind == right.kind == "name" and gap in ("", " ", "-")
+    if left.kind == right.kind == "place":
+        return gap in ("", " ", "-")
+    if gap == ". " and not text[left.end - 2 : left.end - 1].isalpha():  # after an initial
+        gap = " "
+    return left.kind == right.kind == "name" and _WITHIN_A_NAME.fullmatch(gap) is not None

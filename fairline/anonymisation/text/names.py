@@ -5,23 +5,53 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from fairline.anonymisation.text.found import Found
-from fairline.anonymisation.text.lexicon import folded, given_names, ordinary_words, places, surnames
+from fairline.anonymisation.text.lexicon import all_names, folded, given_names, ordinary_words, places, surnames
 
 WORD = re.compile(r"(?<!\w)[^\W\d_]+(?:['’-](?![sS]\b)[^\W\d_]+)*(?!\w)")
+TITLES = "mr|mrs|ms|miss|dr|prof|herr|frau|mme|sra"
 _INITIAL = re.compile(r" (?:[^\W\d_]\.? )?")
+_INTRODUCTION = re.compile(rf"\b(?:(?:{TITLES.title()})\.?|(?i:(?:my|his|her) (?:\w+ )?name is|surname:|first name:)) ")
+# Methods, units, licences and institutions bear the names of people without being about them.
+_NAMED_THING = re.compile(
+    r"(?:[-–][A-Z]\w+)*(?:['’]s?)? (?:rank )?(?:correlation|coefficient|index|test|distribution|filter|scale|transform"
+    r"|distance|algorithm|method|equation|formula|law|theorem|criterion|regression|model|estimator|kernel|matrix|ratio"
+    r"|simulation|sampling|divergence|score|alpha|kappa|tau|rho|projection|licen[cs]e|notebook|disease|syndrome"
+    r"|university|institute|observatory|station|airport|hospital|foundation|street|road|avenue|bridge|quay|island)s?\b",
+    re.IGNORECASE,
+)
+_NAMING_WORD = re.compile(r"\b(?:storm|hurricane|typhoon|cyclone|degrees?|in kelvin) $", re.IGNORECASE)
+
+
+def names_a_thing(text: str, start: int, end: int) -> bool:
+    return bool(_NAMED_THING.match(text, end) or _NAMING_WORD.search(text, max(0, start - 12), start))
+
+
+def find_introduced_names(text: str) -> Iterator[Found]:
+    """The word after a title, or after a phrase such as "my name is"."""
+    for introduction in _INTRODUCTION.finditer(text):
+        if (word := WORD.match(text, introduction.end())) and len(word[0]) > 1:
+            listed, ordinary = folded(word[0]) in all_names(), folded(word[0]) in ordinary_words()
+            if (listed and not ordinary) or (word[0].istitle() and (listed or not ordinary)):
+                yield Found(*word.span(), "name")
 
 
 def find_listed_names(text: str) -> Iterator[Found]:
+    """A given name and then a surname, in any letter case."""
     words = (word for word in WORD.finditer(text) if len(word[0]) > 1)
     for first, last in pairwise(words):
-        if _INITIAL.fullmatch(text, first.end(), last.start()) and _is_full_name(first[0], last[0]):
-            yield Found(first.start(), last.end(), "name")
+        span = first.start(), last.end()
+        adjoining = _INITIAL.fullmatch(text, first.end(), last.start())
+        if adjoining and _is_full_name(first[0], last[0]) and not names_a_thing(text, *span):
+            yield Found(*span, "name")
 
 
 def _is_full_name(first: str, last: str) -> bool:
-    if not (first[0].isupper() and last[0].isupper()):
-        return False
     given, family = folded(first), folded(last)
-    if given not in given_names() or family not in surnames() or min(len(given), len(family)) < 3:
+    # Short words in lower case are too often the small words of another language.
+    shortest = 4 if first.islower() else 3
+    if first[0].isupper() != last[0].isupper() or min(len(given), len(family)) < shortest:
         return False
-    return not {given, family} & ordinary_words() and f"{given} {family}" not in places()
+    if given not in given_names() or family not in surnames():
+        return False
+    ordinary = given in ordinary_words() or (family in ordinary_words() and not last.istitle())
+    return not ordinary and f"{given} {family}" not in places()

@@ -1,6 +1,5 @@
 """Running a named-entity model over texts of any length."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,11 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fairline.anonymisation.text.found import Found
-
 _LABELS = {"name": ("PER", "PERSON"), "place": ("LOC", "GPE")}
 _WINDOW, _OVERLAP, _BATCH_TOKENS = 128, 24, 1024
-_SENTENCE_END = re.compile(r"\n|(?<=[^\W_]{4}[.!?]) +(?=[A-Z])")
 
 
 @dataclass(frozen=True)
@@ -42,15 +38,9 @@ class Tagger:
         if not self._kinds[:, 0].any():
             raise ValueError("it has no label for people")
 
-    def find(self, texts: Sequence[str]) -> list[list[Found]]:
-        pieces = [(row, *piece) for row, text in enumerate(texts) for piece in sentences(text)]
-        found: list[list[Found]] = [[] for _ in texts]
-        for (row, offset, _), words in zip(pieces, self.read([piece[2] for piece in pieces]), strict=True):
-            for word in words:
-                if max(word.name, word.place) > 0.4:
-                    kind = "name" if word.name > word.place else "place"
-                    found[row].append(Found(offset + word.start, offset + word.end, kind))
-        return found
+    def is_common(self, word: str) -> bool:
+        """Whether the word is so often written in lower case that the model has a token for it."""
+        return self._tokenizer.token_to_id(word.lower()) is not None
 
     def read(self, sentences: Sequence[str]) -> list[list[Word]]:
         """The words of each sentence. A long one is read in overlapping windows."""
@@ -76,15 +66,6 @@ class Tagger:
         with torch.inference_mode():
             logits = self._network(input_ids=ids, attention_mask=mask.long()).logits
         return np.asarray(logits.float().softmax(-1).numpy() @ self._kinds)
-
-
-def sentences(text: str) -> Iterator[tuple[int, str]]:
-    """Each sentence with its position: the model misses far more names in longer passages."""
-    start = 0
-    for end in _SENTENCE_END.finditer(text + "\n"):
-        if re.search(r"[^\W\d_]{2}", sentence := text[start : end.start()]):
-            yield start, sentence
-        start = end.end()
 
 
 def _batches(windows: list[tuple[int, Any]]) -> Iterator[list[tuple[int, Any]]]:
