@@ -33,7 +33,8 @@ class Scale:
 
     def may_cut(self, low: Rows, high: Rows, before: Rows, after: Rows) -> Mask:
         """Whether each stretch may be cut between these neighbours."""
-        return before != after
+        differing: Mask = before != after
+        return differing
 
     def generalised(self, groups: Rows) -> tuple[pl.Series, float]:
         """One value for each group's rows, and the average width of these."""
@@ -93,7 +94,7 @@ class Hierarchy(Scale):
 
     def may_cut(self, low: Rows, high: Rows, before: Rows, after: Rows) -> Mask:
         between_branches: Mask = self._shared_level(before, after) == self._shared_level(low, high)
-        return (before != after) & between_branches
+        return super().may_cut(low, high, before, after) & between_branches
 
     def _lost(self, low: Rows, high: Rows) -> Floats:
         sizes = np.column_stack([np.bincount(level)[level] for level in self.branches.T])

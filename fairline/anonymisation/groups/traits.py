@@ -2,8 +2,12 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
+import numpy as np
 import polars as pl
+
+from fairline.tables.table import Floats, as_floats
 
 
 @dataclass(frozen=True)
@@ -11,6 +15,7 @@ class Trait:
     name: str
     headings: str  # whole words of a heading
     values: str = ""  # whole values
+    vague_values: str = ""  # these fit too, but could as well describe a thing
     sensitive: bool = False
     only_people: bool = False  # nothing but a person has it
 
@@ -22,25 +27,36 @@ TRAITS = (
     Trait(
         "marriage",
         "marital|(ever )?married|civil status",
-        "(never |un|not )?married.*|divorced|widow(ed|er)?|separated|single|cohabiting",
+        "(never |un|not )?married.*|divorced|widow(ed|er)?|cohabiting",
+        "single|separated",
+        only_people=True,
+    ),
+    Trait(
+        "family",
+        "relationship to|household role",
+        "husband|wife|spouse|son|daughter|.*relative",
+        ".*(child|parent|family|partner|head)|unmarried",
         only_people=True,
     ),
     Trait(
         "education",
         "education|educ|schooling|qualification",
-        r"bachelor.*|master'?s.*|doctorate|ph\.?d|(hs|high school).*|some college|assoc.*|\d+th",
+        r"bachelor.*|master'?s.*|doctorate|ph\.?d|hs grad.*|high school.*|some college",
+        r"assoc.*|\d+th|primary|secondary|tertiary",
         only_people=True,
     ),
     Trait(
         "ethnicity",
         "race|ethnic(ity)?",
-        "white|black|asian.*|hispanic.*|latin[oa]|caucasian|african american",
+        "asian.*|hispanic.*|latin[oa]|caucasian|african american",
+        "white|black|mixed",
         only_people=True,
     ),
     Trait(
         "work",
         "occupation|profession|job|work ?(class|type)|employment",
-        ".*(manager|clerical|clerk|teacher|nurse|engineer|technician|cleaner|labou?rer|driver|employed|retired).*",
+        ".*(manager|clerical|clerk|teacher|nurse|engineer|technician|labou?rer|employed|self emp).*",
+        ".*(sales|service|craft|farm|transport|admin|cleaner|driver|retired|student|private|public|gov).*",
         only_people=True,
     ),
     Trait(
@@ -69,15 +85,18 @@ TRAITS = (
         "christian|(roman )?catholic|protestant|orthodox|muslim|jewish|hindu|buddhist|sikh|atheist",
         sensitive=True,
     ),
-    Trait("sexuality", "sexual(ity)?", "(hetero|homo|bi)sexual|gay|lesbian|straight", sensitive=True),
+    Trait("sexuality", "sexual(ity)?", "(hetero|homo|bi)sexual|gay|lesbian", "straight", sensitive=True),
     Trait("crime", "convictions?|criminal|offen[cs]es?|arrest(s|ed)?|recid(ivism)?", sensitive=True),
 )
-SEX, AGE = TRAITS[:2]
+SEX, AGE, BIRTH = TRAITS[:3]
 
+_ANY_HEADING = "|".join(trait.headings for trait in TRAITS)
+_ANY_VALUE = "|".join(trait.values for trait in TRAITS if trait.values)
 _TELLING_SHARE = 0.4
 _FEWEST_AGES = 10
 
 
+@lru_cache(maxsize=4096)
 def words_of(heading: str) -> str:
     return re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", heading).lower().strip()
 
@@ -95,38 +114,52 @@ def matching(values: pl.Series, pattern: str) -> pl.Series:
 
 
 def spelt_plainly(values: pl.Series) -> pl.Series:
-    return values.drop_nulls().str.replace_all("[-_]", " ")
+    return values.str.replace_all("[-_]", " ")
 
 
 def trait_of(values: pl.Series) -> Trait | None:
-    # Sensitive first: "job income" is an income.
-    named = [trait for trait in TRAITS if mentions(values.name, trait.headings)]
-    if named:
-        return max(named, key=lambda trait: trait.sensitive)
-    if values.dtype == pl.String:
-        plain = spelt_plainly(values)
-        return next((trait for trait in TRAITS if trait.values and _holds(plain, trait)), None)
-    return AGE if is_nameless(values.name) and _could_be_ages(values) else None
+    if mentions(values.name, _ANY_HEADING):
+        named = [trait for trait in TRAITS if mentions(values.name, trait.headings)]
+        return max(named, key=lambda trait: trait.sensitive)  # "job income" is an income
+    if values.dtype != pl.String:
+        return AGE if is_nameless(values.name) and _could_be_ages(values) else None
+    plain = spelt_plainly(values).drop_nulls()
+    if not matching(plain.unique(), _ANY_VALUE).any():
+        return None
+    return next((trait for trait in TRAITS if trait.values and _holds(plain, trait)), None)
 
 
 def _holds(values: pl.Series, trait: Trait) -> bool:
-    found = values.filter(matching(values, trait.values))
+    telling = matching(values, trait.values)
+    found = values.filter(telling | matching(values, trait.vague_values) if trait.vague_values else telling)
     share = 0.8 if trait is SEX else _TELLING_SHARE  # M and F are also two letters among many
-    return found.n_unique() > 1 and len(found) >= share * len(values)
+    return telling.any() and found.n_unique() > 1 and len(found) >= share * len(values)
 
 
 def are_human_ages(values: pl.Series) -> bool:
-    if not values.dtype.is_numeric():
+    if not values.dtype.is_numeric() or mentions(values.name, "(hour|day|week|month)s?"):
         return False
-    ages = values.cast(pl.Float64).drop_nans().drop_nulls().sort()
-    return len(ages) > 0 and ages[0] >= 0 and ages[len(ages) // 2] >= 16 and ages[len(ages) * 99 // 100] <= 110
+    ages = _sorted_numbers(values)
+    return len(ages) > 0 and bool(ages[0] >= 0 and ages[len(ages) // 2] >= 16 and ages[len(ages) * 99 // 100] <= 110)
 
 
 def _could_be_ages(values: pl.Series) -> bool:
     """Whole years, well spread: hours worked have the range, but most people share one value."""
     if not are_human_ages(values):
         return False
-    ages = values.cast(pl.Float64).drop_nulls()
-    counts = ages.unique_counts().sort()
-    spread = len(counts) >= _FEWEST_AGES and counts[-1] <= 0.2 * len(ages)
-    return spread and (ages == ages.round()).sum() >= 0.9 * len(ages)
+    ages = _sorted_numbers(values)
+    counts = np.unique_counts(ages).counts
+    return bool(len(counts) >= _FEWEST_AGES and counts.max() <= 0.2 * len(ages) and (ages % 1 == 0).mean() >= 0.9)
+
+
+def _sorted_numbers(values: pl.Series) -> Floats:
+    numbers = as_floats(values)
+    return np.sort(numbers[~np.isnan(numbers)])
+
+
+def are_twins(one: pl.Series, other: pl.Series) -> bool:
+    """Whether two columns say the same in other words, as a category and its code do."""
+    distinct = one.n_unique()
+    if not 2 < distinct == other.n_unique() <= len(one) / 2:
+        return False
+    return pl.DataFrame({"one": one, "other": other}).n_unique() == distinct
