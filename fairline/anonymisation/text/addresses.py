@@ -19,6 +19,7 @@ STREET_ENDING = (
     "straße|strasse|str|gasse|weg|platz|allee|straat|laan|plein|gracht|vej|gade|stræde|veien|vegen|gata|gatan|vägen"
     "|katu|ntie|kuja|braut|stræti|vegur"
 )
+_STREET_THEN_HOUSE = "straße|strasse|str|weg|platz|allee|vei|utca|út|tér|rkp"
 _UPPER = "A-ZÀ-ÖØ-ÞČĐĽŁŘŚŠŻŽΑ-ΩΆ-ΏА-Я"
 _PROPER = rf"[{_UPPER}][\w'’-]{{0,30}}"
 _LINK = r"(?:(?:de|del|della|dei|di|du|des|da|do|dos|das|la|le|los|las|van|von|am|upon|al) |[dl]['’])"
@@ -32,7 +33,7 @@ _STREET = "|".join(
         rf"{_HOUSE} (?:(?!(?:the|an?|of|per|in|on|by|k?m)\b)[a-z]+ ){{1,2}}(?:street|road|avenue|crescent)\b(?! [a-z])",
         rf"{_HOUSE},? (?i:(?!via )(?:{STREET_BEFORE}))\.? {_NAME}(?:,? {_HOUSE})?",
         rf"(?=[{_UPPER}]|ul\.|ул)(?i:{STREET_BEFORE})\.? {_NAME},? {_NOT_A_YEAR}{_HOUSE}",
-        rf"{_NAME} (?:(?i:straße|strasse|str|weg|platz|allee|vei|utca|út|tér|rkp)|u(?=\.)|Street)\.? {_NOT_A_YEAR}{_HOUSE}",
+        rf"{_NAME} (?:(?i:{_STREET_THEN_HOUSE})|u(?=\.)|Street)\.? {_NOT_A_YEAR}{_HOUSE}",
         rf"[^\W\d_][\w-]{{2,30}}(?i:{STREET_ENDING})\.? {_HOUSE}",
         r"(?i:p\.? ?o\.? box|postbox|postfach|postbus) \d+",
         r"(?i:(?:(?:psc|unit) \d+,? box \d+|us[a-z]{1,2} \w+)\s+[adf]po a[aep] \d{5})",

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from fairline.anonymisation.text.found import Found
-from fairline.anonymisation.text.lexicon import all_names, folded, given_names, ordinary_words
+from fairline.anonymisation.text.lexicon import DATA_WORDS, all_names, folded, given_names, ordinary_words
 from fairline.anonymisation.text.names import TITLES, WORD, names_a_thing
 from fairline.anonymisation.text.tagger import Tagger, Word
 
 # How sure the model must be of a name: less for one that the lists know, more for a word that stands alone.
-_LISTED, _UNLISTED, _ALONE = 0.1, 0.4, 0.8
+_LISTED, _UNLISTED, _ALONE, _SURE = 0.1, 0.4, 0.8, 0.95
 _PLACE = 0.4
 _SENTENCE_END = re.compile(r"\n|(?<=[^\W_]{4}[.!?])(?<!Prof\.) +(?=[A-Z])")
 _TITLE = re.compile(TITLES, re.IGNORECASE)
@@ -46,14 +46,14 @@ def _sentences(text: str) -> Iterator[tuple[int, str]]:
 def _recased(sentence: str, tagger: Tagger) -> str:
     """The model leans on capitals, so possible names are shown to it as names are usually written."""
     shown = list(sentence)
-    after_given_name = -9
+    reach = -1  # up to here, a word follows a given name and its initial
     for match in WORD.finditer(sentence):
         word, key = match[0], folded(match[0])
         if len(word) < 3 or not (word.islower() or word.isupper()) or _is_common(word, tagger):
             continue
-        if (key in all_names() or 0 <= match.start() - after_given_name <= 3) and len(word.title()) == len(word):
+        if (key in all_names() or match.start() <= reach) and len(word.title()) == len(word):
             shown[match.start() : match.end()] = word.title()
-            after_given_name = match.end() if key in given_names() else -9
+            reach = match.end() + 3 if key in given_names() else -1
     return "".join(shown)
 
 
@@ -63,7 +63,7 @@ def _is_common(word: str, tagger: Tagger) -> bool:
 
 def _names(text: str, words: list[Word], tagger: Tagger) -> Iterator[Found]:
     words = [word for word in words if not _TITLE.fullmatch(text, word.start, word.end)]
-    believed = [run for run in _runs(text, [word for word in words if _is_believed(text, word, tagger)])]
+    believed = _runs(text, [word for word in words if _is_believed(text, word, tagger)])
     sure = {word for run in believed if _is_convincing(text, run, tagger) for word in run}
     # Someone named in full once is often mentioned again by one part of the name.
     parts = {text[word.start : word.end] for run in believed if len(run) > 1 for word in run if word.name > _ALONE}
@@ -90,13 +90,15 @@ def _is_believed(text: str, word: Word, tagger: Tagger) -> bool:
 def _is_convincing(text: str, run: list[Word], tagger: Tagger) -> bool:
     written = [text[word.start : word.end] for word in run]
     belief = max(word.name for word in run)
-    if all(len(word) < 2 for word in written):
+    if all(len(word) < 2 or word.lower() in DATA_WORDS for word in written):
+        return False
+    if len(text) < 40 and written == [text.strip()]:  # one word and nothing else is as likely a label
         return False
     if any(folded(word) in all_names() for word in written):
         return belief > _UNLISTED or not all(_is_common(word, tagger) for word in written)
     if all(_is_common(word, tagger) for word in written):
-        return belief > 0.95
-    return len(run) > 1 or belief > _ALONE
+        return belief > _SURE
+    return len(run) > 1 or belief > (_SURE if written[0].islower() else _ALONE)
 
 
 def _may_belong(text: str, word: Word, tagger: Tagger) -> bool:

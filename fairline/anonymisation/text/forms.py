@@ -8,6 +8,8 @@ import polars as pl
 from fairline.anonymisation.patterns import PATTERNS, Pattern, confirm
 from fairline.anonymisation.text.found import Found
 
+_FIGURE = re.compile(r"(?:\d[.,]|\b(?:version|release|section|firmware):? |==)$", re.IGNORECASE)
+
 
 def find_forms(texts: Sequence[str]) -> list[list[Found]]:
     # Polars takes no lone surrogates. Each becomes one character, so positions stay true.
@@ -25,11 +27,14 @@ def _confirmed(pattern: Pattern, text: str, candidates: list[str]) -> Iterator[F
     position = 0
     for candidate in candidates:
         position = text.index(candidate, position)
-        if not _is_fraction(text, position) and (value := confirm(pattern, candidate)):
+        if (pattern.kind == "email" or not _is_part_of_a_figure(text, position)) and (
+            value := confirm(pattern, candidate)
+        ):
             start = position + candidate.index(value)
             yield Found(start, start + len(value), pattern.kind)
         position += len(candidate)
 
 
-def _is_fraction(text: str, position: int) -> bool:
-    return re.fullmatch(r"\d[.,]", text[max(0, position - 2) : position]) is not None
+def _is_part_of_a_figure(text: str, position: int) -> bool:
+    """The digits after a decimal point, or the number of a version or a section."""
+    return text[position].isdigit() and _FIGURE.search(text, max(0, position - 12), position) is not None

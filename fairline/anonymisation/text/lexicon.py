@@ -8,6 +8,14 @@ from functools import cache
 from importlib import import_module
 
 _ACCENTS = re.compile("[\u0300-\u036f]")
+# The vocabulary of datasets, as far as it passes for names: weather, statistics, units and the namesakes of methods.
+_DATA_WORDS = (
+    "sunny misty foggy rainy windy stormy cloudy snowy hazy frosty icy breezy dusty gale gust hail dew frost drizzle "
+    "sleet cirrus max min nan null var std avg temp lat lon iris "
+    "kelvin pascal watt joule newton ampere volt ohm hertz tesla celsius fahrenheit beaufort richter "
+    "pearson spearman kalman gini bayes gauss fourier markov poisson weibull wilcoxon tukey jaccard levenshtein"
+)
+DATA_WORDS = frozenset(_DATA_WORDS.split())
 
 
 def folded(text: str) -> str:
@@ -39,7 +47,7 @@ def ordinary_words() -> frozenset[str]:
 
     dates = [*calendar.month_name, *calendar.month_abbr, *calendar.day_name, *calendar.day_abbr]
     by_part = [word for words in English.parts_of_speech.values() for word in words]
-    return frozenset(map(folded, [*English.word_list, *by_part, *Colours.all_colors, *dates]))
+    return frozenset(map(folded, [*English.word_list, *by_part, *Colours.all_colors, *dates])) | DATA_WORDS
 
 
 @cache
@@ -48,6 +56,18 @@ def places() -> frozenset[str]:
 
     towns = {folded(town) for _, _, town, _, _ in Geography.land_coords}
     return _listed("address", r"countries|cities|city_names|states|provinces|regions|counties|towns") | towns
+
+
+@cache
+def labels() -> frozenset[str]:
+    """Whole values that name a place or a colour, in any language."""
+    return places() | _listed("color", "all_colors")
+
+
+@cache
+def street_words() -> frozenset[str]:
+    words = _listed("address", r"street_(prefixes|suffixes)(_long|_short)?")
+    return frozenset(word.strip(" .-") for word in words) - {""}
 
 
 def _listed(provider: str, attribute: str) -> frozenset[str]:

@@ -10,16 +10,19 @@ from fairline.anonymisation.text.lexicon import all_names, folded, given_names, 
 WORD = re.compile(r"(?<!\w)[^\W\d_]+(?:['’-](?![sS]\b)[^\W\d_]+)*(?!\w)")
 TITLES = "mr|mrs|ms|miss|dr|prof|herr|frau|mme|sra"
 _INITIAL = re.compile(r" (?:[^\W\d_]\.? )?")
-_INTRODUCTION = re.compile(rf"\b(?:(?:{TITLES.title()})\.?|(?i:(?:my|his|her) (?:\w+ )?name is|surname:|first name:)) ")
+_INTRODUCTION = re.compile(
+    rf"\b(?:(?:{TITLES.title()})\.?"
+    r"|(?i:(?:my|his|her) (?:\w+ )?name is|(?:people|they|friends) call me|surname:|first name:)) "
+)
 # Methods, units, licences and institutions bear the names of people without being about them.
 _NAMED_THING = re.compile(
     r"(?:[-–][A-Z]\w+)*(?:['’]s?)? (?:rank )?(?:correlation|coefficient|index|test|distribution|filter|scale|transform"
     r"|distance|algorithm|method|equation|formula|law|theorem|criterion|regression|model|estimator|kernel|matrix|ratio"
-    r"|simulation|sampling|divergence|score|alpha|kappa|tau|rho|projection|licen[cs]e|notebook|disease|syndrome"
+    r"|simulation|sampling|divergence|score|alpha|kappa|tau|rho|projection|licen[cs]e|notebook|dataset|penguin|disease|syndrome"
     r"|university|institute|observatory|station|airport|hospital|foundation|street|road|avenue|bridge|quay|island)s?\b",
     re.IGNORECASE,
 )
-_NAMING_WORD = re.compile(r"\b(?:storm|hurricane|typhoon|cyclone|degrees?|in kelvin) $", re.IGNORECASE)
+_NAMING_WORD = re.compile(r"\b(?:storm|hurricane|typhoon|cyclone|degrees?) $", re.IGNORECASE)
 
 
 def names_a_thing(text: str, start: int, end: int) -> bool:
@@ -40,9 +43,18 @@ def find_listed_names(text: str) -> Iterator[Found]:
     words = (word for word in WORD.finditer(text) if len(word[0]) > 1)
     for first, last in pairwise(words):
         span = first.start(), last.end()
-        adjoining = _INITIAL.fullmatch(text, first.end(), last.start())
-        if adjoining and _is_full_name(first[0], last[0]) and not names_a_thing(text, *span):
+        if not (gap := _INITIAL.fullmatch(text, first.end(), last.start())):
+            continue
+        is_name = _is_full_name(first[0], last[0]) or (gap[0].isupper() and _can_flank_initial(first[0], last[0]))
+        if is_name and not names_a_thing(text, *span):
             yield Found(*span, "name")
+
+
+def _can_flank_initial(first: str, last: str) -> bool:
+    """An initial between two words is evidence itself, so one listed name is enough."""
+    given, family = folded(first), folded(last)
+    listed = given in given_names() or family in surnames()
+    return listed and first.istitle() and last.istitle() and not {given, family} & ordinary_words()
 
 
 def _is_full_name(first: str, last: str) -> bool:

@@ -15,15 +15,16 @@ _QUANTITY = re.compile(
 )
 # A label stands right before its number. A verb may be some words away, but then a preposition leads to the number.
 _PHONE_BEFORE = re.compile(
-    r"\b(?:(?:(?:tele|cell)?phone|t[eé]l|tel[eé]fono?|téléphone|mobile?|cell|fax|whatsapp|desk|landline)"
+    r"\b(?:(?:(?:tele|cell)?phone|t[eé]l|tel[eé]fono?|téléphone|mobile?|fax|whatsapp|landline)"
     r"(?: (?:number|no|nr))?(?: is)?|my (?:\w+ )?number(?: is)?|call(?: me| us)?|dial"
     r"|(?:call|ring|phon|text|messag|sms|answer|reach|contact)\w*(?: [\w']+){0,3} (?:at|on|to))\W{0,8}$",
     re.IGNORECASE,
 )
 _PHONE_AFTER = re.compile(r"[ (-]{1,2}(?:office|fax|mobile|cell|home|work)\b(?! \w)", re.IGNORECASE)
+_COUNTED = re.compile(r" (?!thanks|this)[a-z]{3,}s\b")
 _CARD_BEFORE = re.compile(r"\b(?:card|cc|visa|mastercard|maestro|amex)\b\D*$", re.IGNORECASE)
 _NATIONAL_ID = re.compile(
-    r"\b(?i:ssn|social security|passport|national (?:insurance|id)|driv(?:er'?s?|ing) licen[cs]e|dni|nie|bsn|pesel|amka)"
+    r"\b(?i:ssn|social security|passport|national (?:insurance|id)|driv(?:er'?s?|ing) licen[cs]e|dni|bsn|pesel|amka)"
     r"(?i: (?:number|no|nr))?(?: is)?\W{1,4}((?=(?:[A-Z -]{0,3}\d){6})[A-Z\d]+(?:[ -]\d+)*(?: ?[A-Z]\b)?)"
 )
 
@@ -40,4 +41,6 @@ def find_declared_numbers(text: str) -> Iterator[Found]:
 
 
 def _is_called_phone(before: str, number: re.Match[str]) -> bool:
+    if number[0].isdigit() and _COUNTED.match(number.string, number.end()):
+        return False
     return bool(_PHONE_BEFORE.search(before) or _PHONE_AFTER.match(number.string, number.end()))
