@@ -12,7 +12,7 @@ from functools import cache
 from importlib import import_module
 
 _EDGE = r"(?-u:\b)"
-_CARD_RANGES = re.compile(r"4\d{12}(\d{3}){0,2}|(3|5[06-8]|6)\d{12,18}|(5|2[2-7])\d{15}|(1800|2131)\d{11}")
+_CARD_RANGES = re.compile(r"4\d{12}(\d{3}){0,2}|(3|5[06-8]|6)\d{12,18}|(5\d|2[2-7])\d{14}|(1800|2131)\d{11}")
 _CARD_GROUPS = re.compile(r"\d+|\d{4}([ -])\d{4,6}(\1\d{4,5})*(\1\d{1,3})?")
 _DECIMALS = re.compile(r"\+\d+\.\d+( .*)?|.*\.\d+ \d+\..*")
 _NORTH_AMERICAN_PHONE = re.compile(r"\(?[2-9]\d\d\D{1,2}\d{3}\D\d{4}")

@@ -31,7 +31,7 @@ _STREET = "|".join(
     [
         rf"{_HOUSE},? (?:(?:{_PROPER}\.?|\d+(?:st|nd|rd|th)) ){{1,3}}(?=[A-Z])(?i:{STREET_AFTER})\b",
         rf"{_HOUSE} (?:(?!(?:the|an?|of|per|in|on|by|k?m)\b)[a-z]+ ){{1,2}}(?:street|road|avenue|crescent)\b(?! [a-z])",
-        rf"{_HOUSE},? (?i:(?!via )(?:{STREET_BEFORE}))\.? {_NAME}(?:,? {_HOUSE})?",
+        rf"{_HOUSE},? (?i:(?!via )(?:{STREET_BEFORE}))\.? {_NAME}(?:,? (?!\d{{4}}){_HOUSE})?",
         rf"(?=[{_UPPER}]|ul\.|ул)(?i:{STREET_BEFORE})\.? {_NAME},? {_NOT_A_YEAR}{_HOUSE}",
         rf"{_NAME} (?:(?i:{_STREET_THEN_HOUSE})|u(?=\.)|Street)\.? {_NOT_A_YEAR}{_HOUSE}",
         rf"[^\W\d_][\w-]{{2,30}}(?i:{STREET_ENDING})\.? {_HOUSE}",

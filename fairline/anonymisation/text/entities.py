@@ -10,7 +10,7 @@ from fairline.anonymisation.text.names import TITLES, WORD, names_a_thing
 from fairline.anonymisation.text.tagger import Tagger, Word
 
 # How sure the model must be of a name: less for one that the lists know, more for a word that stands alone.
-_LISTED, _UNLISTED, _ALONE, _SURE = 0.1, 0.4, 0.8, 0.95
+_LISTED, _UNLISTED, _ALONE, _SURE = 0.03, 0.4, 0.7, 0.95
 _PLACE = 0.4
 _SENTENCE_END = re.compile(r"\n|(?<=[^\W_]{4}[.!?])(?<!Prof\.) +(?=[A-Z])")
 _TITLE = re.compile(TITLES, re.IGNORECASE)

@@ -85,4 +85,4 @@ def _entries(provider: str, attribute: re.Pattern[str]) -> Iterator[str]:
 def _locales(provider: str) -> list[type]:
     package = import_module(f"faker.providers.{provider}")
     modules = pkgutil.iter_modules(package.__path__, f"{package.__name__}.")
-    return [import_module(module.name).Provider for module in modules]
+    return [import_module(module.name).Provider for module in modules if module.ispkg]
