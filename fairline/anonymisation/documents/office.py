@@ -44,15 +44,19 @@ class Place:
 
 
 _PROPERTIES, _PROPERTY_PARTS = "document properties", r"docProps/\w+\.xml|meta\.xml"
+_CUSTOM_XML = r"customXml/item\d+\.xml"
 _CELL_COMMENTS = r"xl/(comments[^.]*|threadedComments/[^/]+)\.xml"
 _WORD, _ODS = r"word/.+\.xml", r"content\.xml"
 _THUMBNAIL = r"/?(docProps/thumbnail\.|Thumbnails/)"
+_PRIVATE_LINK = r"mailto:|tel:|file:"
 _PLACES = (
     Place(_PROPERTY_PARTS, "creator initial-creator", f"{_PROPERTIES} (author)", personal=True),
     Place(_PROPERTY_PARTS, "lastModifiedBy printed-by", f"{_PROPERTIES} (last used by)", personal=True),
     Place(_PROPERTY_PARTS, "Manager", f"{_PROPERTIES} (manager)", personal=True),
     Place(_PROPERTY_PARTS, "title subject description keywords keyword category contentStatus identifier", _PROPERTIES),
     Place(_PROPERTY_PARTS, "Company HyperlinkBase HLinks property user-defined", _PROPERTIES),
+    Place(_CUSTOM_XML, "DisplayName", f"{_PROPERTIES} (shared with)", personal=True),
+    Place(_CUSTOM_XML, "Abstract CompanyAddress CompanyPhone CompanyFax CompanyEmail", _PROPERTIES),
     Place(r"xl/workbook\.xml", "absPath", f"{_PROPERTIES} (folder)", attribute="url", replacement=""),
     Place(r"xl/workbook\.xml", "fileSharing", f"{_PROPERTIES} (reserved by)", personal=True, attribute="userName"),
     Place(_CELL_COMMENTS, "author", "comments (author)", personal=True),
@@ -67,10 +71,8 @@ _PLACES = (
     Place(_WORD, "del moveFrom", "tracked changes"),
     Place(_WORD, "docPr cNvPr", "descriptions of shapes", attribute="descr", replacement=""),
     Place(_WORD, "commentRangeStart commentRangeEnd commentReference commentEx commentId commentExtensible person"),
-    Place(
-        r".*\.rels", "Relationship", "links", attribute="Target", matching="mailto:|tel:|file:", replacement="about:"
-    ),
-    Place(_ODS, "a", "links", attribute="href", matching="mailto:|tel:|file:", replacement="about:"),
+    Place(r".*\.rels", "Relationship", "links", attribute="Target", matching=_PRIVATE_LINK, replacement="about:"),
+    Place(_ODS, "a", "links", attribute="href", matching=_PRIVATE_LINK, replacement="about:"),
     Place(r"_rels/\.rels", "Relationship", attribute="Target", matching=_THUMBNAIL),
     Place(r"\[Content_Types]\.xml", "Override", attribute="PartName", matching=_THUMBNAIL),
     Place(r"META-INF/manifest\.xml", "file-entry", attribute="full-path", matching=_THUMBNAIL),

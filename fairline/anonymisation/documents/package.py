@@ -25,7 +25,9 @@ _OPAQUE_PARTS = {
     "earlier revisions": r"xl/revisions/.+|Versions/.+",
 }
 _LAYOUT = {"posOffset", "align", "pctWidth", "pctHeight"}
-_ENDINGS = {"s": " ", "tab": "\t"} | dict.fromkeys(("p", "br", "cr", "line-break", "creator", "date"), "\n")
+_ENDINGS = {"s": " ", "tab": "\t"} | dict.fromkeys(
+    ("p", "br", "cr", "line-break", "creator", "date", "v", "lpwstr"), "\n"
+)
 
 
 @contextmanager

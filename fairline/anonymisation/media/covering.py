@@ -8,7 +8,7 @@ from fairline.anonymisation.media.yunet import Boxes, Pixels
 
 # On each side, as a share of the face's longer side: takes in the hair, ears and chin.
 _MARGIN = 0.25
-# A face is reduced to this many colours across, whatever its size. Blur starts from the same few, so it cannot be undone.
+# A face is reduced to this many colours across, whatever its size. Blur starts from the same few.
 _CELLS = 3
 
 

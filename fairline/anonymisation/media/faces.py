@@ -10,7 +10,7 @@ from fairline.anonymisation.media.yunet import LEAST_CONFIDENCE, Boxes, Pixels, 
 
 EVERY_TURN = (0, 1, 2, 3)
 # A doubtful face is covered, which costs little, but only a likely one is counted, which holds an upload.
-_LIKELY = 0.7
+_LIKELY = 0.75
 _TILE, _OVERLAP = 960, 160
 _SHRINK = 3
 _LARGEST_FACE = 300
@@ -36,11 +36,15 @@ def merged(sightings: Iterable[Boxes]) -> Boxes:
     boxes = np.vstack([np.empty((0, 5)), *sightings])
     rectangles = np.column_stack([boxes[:, :2], boxes[:, 2:4] - boxes[:, :2]])
     kept = cv2.dnn.NMSBoxes(rectangles.tolist(), boxes[:, 4].tolist(), LEAST_CONFIDENCE, 0.3)
-    return boxes[np.asarray(kept, dtype=int)]
+    return boxes.take(np.asarray(kept, dtype=int), axis=0)
+
+
+def likely(boxes: Boxes) -> Boxes:
+    return boxes.compress(boxes[:, 4] >= _LIKELY, axis=0)
 
 
 def count_likely(boxes: Boxes) -> int:
-    return int((boxes[:, 4] >= _LIKELY).sum())
+    return len(likely(boxes))
 
 
 def _views(bgr: Pixels) -> Iterator[tuple[Pixels, list[float], list[float]]]:

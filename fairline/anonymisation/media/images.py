@@ -96,4 +96,4 @@ def _as_bgr(image: Image.Image) -> Pixels:
     # Pillow would clip these to white.
     levels = np.nan_to_num(np.asarray(image, dtype=np.float32), posinf=0, neginf=0)
     grey = (levels - levels.min()) * (255 / (np.ptp(levels) or 1))
-    return cv2.cvtColor(grey.astype(np.uint8), cv2.COLOR_GRAY2BGR)
+    return np.dstack([grey.astype(np.uint8)] * 3)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from PIL import Image, IptcImagePlugin
+from PIL import Image, ImageFile, IptcImagePlugin
 from PIL.ExifTags import GPS, IFD, Base
 
 from fairline.anonymisation.documents.fields import names_somebody
@@ -36,7 +36,11 @@ _TEXT_CHUNKS = {
     "comment": ("comment",),
 }
 # What encoders and scientific programs write into comments and descriptions by themselves.
-_BY_SOFTWARE = re.compile(r'(created with gimp|creator: gd-jpeg.*|lavc[\d.]+|screenshot|\{"shape": [^a-z]*\})', re.I)
+_BY_SOFTWARE = re.compile(
+    r"created with (the )?gimp|creator: gd-jpeg.*|lavc[\d.]+|applemark|lead technologies.*|intel\(r\) .*"
+    r'|file written by adobe.*|screenshot|imagej=.*|\{"shape": [^a-z]*\}|.',
+    re.IGNORECASE | re.DOTALL,
+)
 _THUMBNAIL_RESOURCE = 0x040C
 
 
@@ -60,7 +64,7 @@ def _in_xmp(image: Image.Image) -> Iterator[str]:
 
 
 def _in_iptc(image: Image.Image) -> Iterator[str]:
-    records = IptcImagePlugin.getiptcinfo(image) or {}
+    records = (IptcImagePlugin.getiptcinfo(image) if isinstance(image, ImageFile.ImageFile) else None) or {}
     return (what for what, keys in _IPTC.items() if any(records.get((2, key)) for key in keys))
 
 

@@ -77,17 +77,17 @@ def _sightings(source: InputContainer) -> list[Boxes]:
 
 def _pictures(source: InputContainer) -> Iterator[Pixels]:
     stream = source.streams.video[0]
-    area = stream.width * stream.height
+    size, area = (stream.width, stream.height), stream.width * stream.height
     check_limit(area, _MAX_FRAME_PIXELS, "the pixels in a frame of video")
     for number, frame in enumerate(source.decode(stream), 1):
         check_limit(max(number, stream.frames) * area, _MAX_PIXELS, "the pixels in all the frames of a video")
-        yield _upright(frame, stream)
+        yield _upright(frame, size)
 
 
-def _upright(frame: av.VideoFrame, stream: VideoStream) -> Pixels:
+def _upright(frame: av.VideoFrame, size: tuple[int, int]) -> Pixels:
     """As a player shows it. The copy will have no rotation tag to do that."""
-    bgr = frame.to_ndarray(format="bgr24", width=stream.width, height=stream.height)
-    return np.rot90(bgr, round(frame.rotation / 90)).copy()
+    bgr = frame.to_ndarray(format="bgr24", width=size[0], height=size[1])
+    return np.ascontiguousarray(np.rot90(bgr, round(frame.rotation / 90)))
 
 
 def _rate(stream: VideoStream) -> Fraction:
@@ -101,17 +101,18 @@ def _rewrite(
     picture = _picture_track(copy, original)
     sounds = {track.index: copy.add_stream_from_template(track) for track in source.streams.audio if keep_sound}
     timeline = _Timeline(original, by_count=copy.format.name == "avi")
-    waiting = []
+    size = (original.width, original.height)  # a recorded call may change size as it goes
+    waiting = []  # sound cannot be written until the first frame has settled the size of the picture
     for packet in source.demux():
         if packet.stream.index in sounds and packet.dts is not None:
             packet.stream = sounds[packet.stream.index]
             waiting.append(packet)
         elif packet.stream.index == original.index:
             for frame in original.decode(packet):
-                pixels = _upright(frame, original)
+                pixels = _upright(frame, size)
                 cover_boxes(pixels, next(boxes), style)
                 if not picture.codec_context.is_open:
-                    _fit(picture, pixels)
+                    _fit(picture, pixels, original)
                 copy.mux([*timeline.timed(picture.encode(timeline.frame(pixels, frame))), *waiting])
                 waiting.clear()
     copy.mux([*timeline.timed(picture.encode(None)), *waiting])
@@ -126,8 +127,10 @@ def _picture_track(copy: OutputContainer, original: VideoStream) -> VideoStream:
     return track
 
 
-def _fit(track: VideoStream, pixels: Pixels) -> None:
+def _fit(track: VideoStream, pixels: Pixels, original: VideoStream) -> None:
     track.height, track.width = pixels.shape[:2]
+    if shape := original.sample_aspect_ratio:
+        track.codec_context.sample_aspect_ratio = shape if track.width == original.width else 1 / shape
     # The usual format halves the colour planes, which needs even sides.
     track.pix_fmt = "yuv444p" if track.width % 2 or track.height % 2 else "yuv420p"
 

@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Callable
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -75,7 +76,7 @@ def _through_opencv(model: Path) -> Detector:
 
 def _through_yuface() -> Detector:
     try:
-        import yuface
+        yuface = import_module("yuface")
     except ImportError as error:
         raise InputError(
             f"Faces cannot be looked for, because the model {_REPOSITORY} could not be fetched. "
