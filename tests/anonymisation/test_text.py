@@ -15,6 +15,7 @@ from tests.support.pii import labelled_texts, scores
 HARMLESS = [
     "Sunny",
     "Misty at first, then heavy rain from Storm Eunice.",
+    "Henry Street, Mary st and Santo Domingo",
     "mean wind speed, max gust",
     "Temperature in Kelvin, pressure in Pascal. Missing values are nan.",
     "We report the Pearson correlation, smoothed with a Kalman filter.",

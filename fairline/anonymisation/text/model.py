@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 DEFAULT_MODEL = "dslim/distilbert-NER"
 SETTING = "FAIRLINE_NAME_MODEL"
-# The small file comes first, so that a hub out of reach shows at once.
+_SECONDS_TO_ANSWER = 15
 _FILES = ("config.json", "tokenizer.json", "model.safetensors")
 
 
@@ -57,7 +57,11 @@ def _folder(source: str) -> Path:
 
 
 def _fetched(repository: str, name: str) -> Path:
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
 
     cached = try_to_load_from_cache(repository, name)
-    return Path(cached if isinstance(cached, str) else hf_hub_download(repository, name))
+    if isinstance(cached, str):
+        return Path(cached)
+    # The download itself would retry for half a minute where the hub is out of reach.
+    get_hf_file_metadata(hf_hub_url(repository, name), timeout=_SECONDS_TO_ANSWER)
+    return Path(hf_hub_download(repository, name))

@@ -19,13 +19,18 @@ _NAMED_THING = re.compile(
     r"(?:[-–][A-Z]\w+)*(?:['’]s?)? (?:rank )?(?:correlation|coefficient|index|test|distribution|filter|scale|transform"
     r"|distance|algorithm|method|equation|formula|law|theorem|criterion|regression|model|estimator|kernel|matrix|ratio"
     r"|simulation|sampling|divergence|score|alpha|kappa|tau|rho|projection|licen[cs]e|notebook|dataset|penguin|disease|syndrome"
-    r"|university|institute|observatory|station|airport|hospital|foundation|street|road|avenue|bridge|quay|island)s?\b",
+    r"|university|institute|observatory|station|airport|hospital|foundation|street|st|road|avenue|bridge|quay|island)s?\b",
     re.IGNORECASE,
 )
-_NAMING_WORD = re.compile(r"\b(?:storm|hurricane|typhoon|cyclone|degrees?) $", re.IGNORECASE)
+_PLACE_NAME = re.compile(
+    r"(?:sainte?|san|sant[ao]|(?:las )?islas?)\b.*|.* (?:street|road|avenue|islands?)", re.IGNORECASE
+)
+_NAMING_WORD = re.compile(r"\b(?:storm|hurricane|typhoon|cyclone|degrees?|sainte?|el)[ -]$", re.IGNORECASE)
 
 
 def names_a_thing(text: str, start: int, end: int) -> bool:
+    if _PLACE_NAME.fullmatch(text, start, end) or (" " in text[start:end] and folded(text[start:end]) in places()):
+        return True
     return bool(_NAMED_THING.match(text, end) or _NAMING_WORD.search(text, max(0, start - 12), start))
 
 
@@ -66,4 +71,4 @@ def _is_full_name(first: str, last: str) -> bool:
     if given not in given_names() or family not in surnames():
         return False
     ordinary = given in ordinary_words() or (family in ordinary_words() and not last.istitle())
-    return not ordinary and f"{given} {family}" not in places()
+    return not ordinary
