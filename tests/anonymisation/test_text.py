@@ -16,6 +16,7 @@ HARMLESS = [
     "Sunny",
     "Misty at first, then heavy rain from Storm Eunice.",
     "Henry Street, Mary st and Santo Domingo",
+    "French Short",
     "mean wind speed, max gust",
     "Temperature in Kelvin, pressure in Pascal. Missing values are nan.",
     "We report the Pearson correlation, smoothed with a Kalman filter.",
@@ -69,6 +70,10 @@ def run_python(code, **environment):
 )
 def test_each_kind_is_found_exactly_without_the_model(before, kind, value):
     assert found_in(f"{before} {value} and so on.") == [(kind, value)]
+
+
+def test_a_full_name_before_a_verb_is_no_method():
+    assert found_in("Maria Schmidt tests the pump.") == [("name", "Maria Schmidt")]
 
 
 def test_a_card_is_found_before_its_expiry_date():

@@ -13,7 +13,7 @@ from fairline.anonymisation.text.tagger import Tagger, Word
 _LISTED, _UNLISTED, _ALONE, _SURE = 0.03, 0.4, 0.7, 0.95
 _PLACE = 0.4
 _SENTENCE_END = re.compile(r"\n|(?<=[^\W_]{4}[.!?])(?<!Prof\.) +(?=[A-Z])")
-_TITLE = re.compile(TITLES, re.IGNORECASE)
+_BESIDE_A_NAME = re.compile(f"{TITLES}|id", re.IGNORECASE)
 _ADJOINING = re.compile(r"[ '’-]?| [^\W\d_a-z]\.? |(?<=\b\w)\. ?")
 
 
@@ -62,7 +62,7 @@ def _is_common(word: str, tagger: Tagger) -> bool:
 
 
 def _names(text: str, words: list[Word], tagger: Tagger) -> Iterator[Found]:
-    words = [word for word in words if not _TITLE.fullmatch(text, word.start, word.end)]
+    words = [word for word in words if not _BESIDE_A_NAME.fullmatch(text, word.start, word.end)]
     believed = _runs(text, [word for word in words if _is_believed(text, word, tagger)])
     sure = {word for run in believed if _is_convincing(text, run, tagger) for word in run}
     # Someone named in full once is often mentioned again by one part of the name.

@@ -39,15 +39,19 @@ def all_names() -> frozenset[str]:
 
 @cache
 def ordinary_words() -> frozenset[str]:
-    """Everyday English, colours and the calendar: words that prove nothing, though some people bear them."""
+    """Everyday English, colours, languages and the calendar: words that prove nothing, though some people bear them."""
     import calendar
 
     from faker.providers.color import Provider as Colours
     from faker.providers.lorem.en_US import Provider as English
+    from faker.providers.person import Provider as People
 
     dates = [*calendar.month_name, *calendar.month_abbr, *calendar.day_name, *calendar.day_abbr]
     by_part = [word for words in English.parts_of_speech.values() for word in words]
-    return frozenset(map(folded, [*English.word_list, *by_part, *Colours.all_colors, *dates])) | DATA_WORDS
+    return (
+        frozenset(map(folded, [*English.word_list, *by_part, *Colours.all_colors, *People.language_names, *dates]))
+        | DATA_WORDS
+    )
 
 
 @cache

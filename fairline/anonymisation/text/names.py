@@ -19,8 +19,12 @@ _NAMED_THING = re.compile(
     r"(?:[-–][A-Z]\w+)*(?:['’]s?)? (?:rank )?(?:correlation|coefficient|index|test|distribution|filter|scale|transform"
     r"|distance|algorithm|method|equation|formula|law|theorem|criterion|regression|model|estimator|kernel|matrix|ratio"
     r"|simulation|sampling|divergence|score|alpha|kappa|tau|rho|projection|licen[cs]e|notebook|dataset|penguin|disease|syndrome"
-    r"|university|institute|observatory|station|airport|hospital|foundation|street|st|road|avenue|bridge|quay|island)s?\b",
+    r"|id)s?\b",
     re.IGNORECASE,
+)
+_NAMED_SITE = re.compile(
+    r"(?:['’]s)? (?:University|Institute|Observatory|Station|Airport|Hospital|Foundation|Bridge|Quay|Islands?"
+    r"|(?i:street|st|road|avenue))\b"
 )
 _PLACE_NAME = re.compile(
     r"(?:sainte?|san|sant[ao]|(?:las )?islas?)\b.*|.* (?:street|road|avenue|islands?)", re.IGNORECASE
@@ -29,9 +33,13 @@ _NAMING_WORD = re.compile(r"\b(?:storm|hurricane|typhoon|cyclone|degrees?|sainte
 
 
 def names_a_thing(text: str, start: int, end: int) -> bool:
-    if _PLACE_NAME.fullmatch(text, start, end) or (" " in text[start:end] and folded(text[start:end]) in places()):
+    name = text[start:end]
+    if _PLACE_NAME.fullmatch(name) or _NAMED_SITE.match(text, end):
         return True
-    return bool(_NAMED_THING.match(text, end) or _NAMING_WORD.search(text, max(0, start - 12), start))
+    if _NAMING_WORD.search(text, max(0, start - 12), start):
+        return True
+    # A method bears a surname alone. In "Maria Schmidt tests the pump" the same word is a verb.
+    return folded(name) in places() if " " in name else bool(_NAMED_THING.match(text, end))
 
 
 def find_introduced_names(text: str) -> Iterator[Found]:
