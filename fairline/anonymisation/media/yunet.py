@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import cache
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import cv2
@@ -76,7 +77,7 @@ def _through_opencv(model: Path) -> Detector:
 
 def _through_yuface() -> Detector:
     try:
-        yuface = import_module("yuface")
+        yuface = _import_without_spinning("yuface")
     except ImportError as error:
         raise InputError(
             f"Faces cannot be looked for, because the model {_REPOSITORY} could not be fetched. "
@@ -89,3 +90,14 @@ def _through_yuface() -> Detector:
         return np.column_stack([boxes.astype(np.int16), percentages / 100]).astype(np.float64)
 
     return faces
+
+
+def _import_without_spinning(name: str) -> ModuleType:
+    """OpenMP's threads spin while they wait, which made detection twenty times slower on a busy machine."""
+    if "OMP_WAIT_POLICY" in os.environ:
+        return import_module(name)
+    os.environ["OMP_WAIT_POLICY"] = "passive"  # read once, as the library loads
+    try:
+        return import_module(name)
+    finally:
+        del os.environ["OMP_WAIT_POLICY"]
