@@ -23,8 +23,8 @@ _NAMED_THING = re.compile(
     re.IGNORECASE,
 )
 _NAMED_SITE = re.compile(
-    r"(?:['’]s)? (?:University|Institute|Observatory|Station|Airport|Hospital|Foundation|Bridge|Quay|Islands?"
-    r"|(?i:street|st|road|avenue))\b"
+    r"(?:['’]s)? (?:University|Institute|Observatory|Station|Airport|Hospital|Foundation|Islands?"
+    r"|(?i:street|st|road|avenue|bridge|quay))\b"
 )
 _PLACE_NAME = re.compile(
     r"(?:sainte?|san|sant[ao]|(?:las )?islas?)\b.*|.* (?:street|road|avenue|islands?)", re.IGNORECASE
