@@ -16,6 +16,7 @@ REQUIRED = {
     "cast": {"columns": "count", "to": "number"},
     "filter": {"where": "sensor_0 > 0"},
     "drop-columns": {"columns": "sensor_0"},
+    "k-anonymise": {"quasi_identifiers": ["sensor_0", "sky"]},
     "rename": {"columns": {"sensor_0": "first"}},
 }
 

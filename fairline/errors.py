@@ -7,3 +7,11 @@ class InputError(ValueError):
 
 class ConflictError(InputError):
     """The request is sound, but the thing that it concerns is not in a state to allow it."""
+
+
+class GoneError(Exception):
+    """What was asked for has been erased. `instead` is the path of what there is now."""
+
+    def __init__(self, message: str, instead: str) -> None:
+        super().__init__(message)
+        self.instead = instead

@@ -13,6 +13,7 @@ BASE_URL = os.environ.get("FAIRLINE_BASE_URL", "http://127.0.0.1:8000").rstrip("
 CATALOGUE_TITLE = os.environ.get("FAIRLINE_TITLE", "Fairline")
 BROKER_URL = os.environ.get("FAIRLINE_BROKER_URL", "")
 SPARQL_URL = os.environ.get("FAIRLINE_SPARQL_URL", "http://127.0.0.1:8001")
+ORIGINALS_DAYS = float(os.environ.get("FAIRLINE_ORIGINALS_DAYS", "30"))
 SPARQL_SECONDS = float(os.environ.get("FAIRLINE_SPARQL_SECONDS", "20"))
 SPARQL_MEGABYTES = int(os.environ.get("FAIRLINE_SPARQL_MEGABYTES", "1000"))
 
@@ -41,6 +42,7 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
+    "fairline.frontend.views.erasure.Tombstones",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "fairline.frontend.middleware.content_security_policy",
     "fairline.api.problems.refuse_oversized",
@@ -76,7 +78,7 @@ _SQLITE = {
         # A transaction takes the write lock at its start, which stands in for SELECT … FOR UPDATE.
         "transaction_mode": "IMMEDIATE",
         "timeout": 30,
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
     },
 }
 _database = os.environ.get("FAIRLINE_DATABASE_URL")

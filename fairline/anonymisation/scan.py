@@ -1,43 +1,32 @@
-"""Looking for personal data in tables and text."""
+"""Looking for personal data in tables and files."""
 
-import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import InitVar, dataclass, field
 from pathlib import Path
 
 import polars as pl
 
-from fairline.anonymisation.patterns import PATTERNS, Pattern, confirm
+from fairline.anonymisation.columns import Identifier, direct_identifier, is_free_text
+from fairline.anonymisation.documents import document_text, unchecked_parts, unseen
+from fairline.anonymisation.groups.roles import singled_out
+from fairline.anonymisation.masking import masked
+from fairline.anonymisation.media import inspect_media, is_media
+from fairline.anonymisation.text.finding import Found, find_personal
+from fairline.anonymisation.text.model import ModelUnavailableError
 from fairline.errors import InputError
+from fairline.phrases import counted, quoted
 from fairline.tables.parallel import map_columns
 from fairline.tables.reading.dialect import detect_encoding
 from fairline.tables.reading.text import open_text
-from fairline.tables.table import Table
+from fairline.tables.table import Table, sample_rows
 
-_ANY_PATTERN = "|".join(f"(?:{pattern.regex})" for pattern in PATTERNS)
-_JUDGED_IN_BULK = 200
-_CARD_RANGE = (2 * 10**12, 7 * 10**18)
-_TEXT_SUFFIXES = {
-    ".txt",
-    ".md",
-    ".rst",
-    ".json",
-    ".jsonld",
-    ".geojson",
-    ".xml",
-    ".yaml",
-    ".yml",
-    ".log",
-    ".dat",
-    "",
-}
-_PERSONAL_HEADINGS = {
-    "name": r"(first|last|given|family|middle|maiden|full|sur|fore|patient|customer|employee|student) ?name",
-    "birth_date": r"date of birth|birth ?(date|day)|dob",
-    "phone": r"(tele|mobile |cell ?)?phone( number| no)?",
-    "national_id": r"ssn|social security( number| no)?|passport( number| no)?",
-    "address": r"(home|street|postal) address",
-}
+PROPERTY = "document_property"
+_TEXT_SUFFIXES = {".txt", ".md", ".rst", ".json", ".jsonld", ".geojson", ".xml", ".yaml", ".yml", ".log", ".dat", ""}
+_CELLS_FOR_NAMES = 500
+_FEW_LABELS = 10
+_CHANCE_HITS = 0.05
+# The model reads some thousands of characters a second.
+_MODEL_CHARACTERS = {"column": 4_000, "file": 50_000}
 
 
 @dataclass
@@ -46,6 +35,7 @@ class PersonalColumn:
     kind: str
     table: str
     example: str
+    role: str = "direct"  # or free_text, quasi_identifier or sensitive
 
 
 @dataclass
@@ -59,81 +49,141 @@ class Span:
 
 @dataclass
 class Scan:
+    credited: InitVar[Sequence[str]] = ()  # names and addresses that the dataset publishes anyway
     personal: bool = False
     columns: list[PersonalColumn] = field(default_factory=list)
     spans: list[Span] = field(default_factory=list)
     unchecked: list[str] = field(default_factory=list)
+    sampled: list[str] = field(default_factory=list)
 
-    def add_table(self, table: Table) -> None:
-        for found in map_columns(lambda name: _classify(table[name]), table.names_of("text", "integer"), table.rows):
-            if found:
-                name, kind, value = found
-                self.columns.append(PersonalColumn(name, kind, table.name, masked(value)))
-                self.personal = True
-        self.add_text("\n".join([table.name, *table.names, *table.set_aside]), "headings and titles")
+    def __post_init__(self, credited: Sequence[str]) -> None:
+        self._credited = {_words(one) for one in credited}
 
-    def add_text(self, text: str, where: str, offset: int = 0) -> None:
-        for start, value, kind in _spans(text):
-            self.spans.append(Span(offset + start, offset + start + len(value), kind, where, masked(value)))
-            self.personal = True
+    def add_table(self, table: Table, skipping: Sequence[str] = ()) -> None:
+        names = [name for name in table.names_of("text", "integer", "date", "datetime") if name not in skipping]
+        found = map_columns(lambda name: direct_identifier(table[name]), names, table.rows)
+        for name, direct in zip(names, found, strict=True):
+            prose = is_free_text(table[name])
+            if personal := direct or (prose and self._in_prose(table[name])):
+                kind, value, whole = personal
+                role = "direct" if whole else "free_text"
+                self._add(PersonalColumn(name, kind, table.name, masked(value), role))
+        self._add_roles(table, skipping)
+        self.add_text("\n".join([table.name, *table.names]), "headings", names=False)
+        self.add_text("\n".join(table.set_aside), "titles")
+
+    def _add_roles(self, table: Table, skipping: Sequence[str]) -> None:
+        roles = singled_out(table)
+        taken = {*skipping, *(column.name for column in self.columns if column.table == table.name)}
+        if roles and set(roles.quasi_identifiers) - taken:
+            for role, names in (("quasi_identifier", roles.quasi_identifiers), ("sensitive", roles.sensitive)):
+                for name in (name for name in names if name not in taken):
+                    example = masked(str(table[name].drop_nulls().first()))
+                    self._add(PersonalColumn(name, role, table.name, example, role))
+
+    def _in_prose(self, values: pl.Series) -> Identifier | None:
+        some = values.gather(sample_rows(len(values), _CELLS_FOR_NAMES)).drop_nulls()
+        cells = some.unique(maintain_order=True)
+        labels = len(cells) <= _FEW_LABELS and len(some) > 10 * len(cells)  # the model takes species for people
+        first = 0 if labels else max(1, int((cells.str.len_chars().cum_sum() <= _MODEL_CHARACTERS["column"]).sum()))
+        if len(values) > _CELLS_FOR_NAMES or first < len(cells):
+            self.sampled.append(f"Names in {quoted(values.name)}: {len(cells)} cells, {first} of them by the model.")
+        texts = cells.to_list()
+        found = [*(self._find(texts[:first], model=True) if first else []), *self._find(texts[first:], model=False)]
+        hits = [
+            (one.kind, text[one.start : one.end], False)
+            for text, spans in zip(texts, found, strict=True)
+            for one in spans
+            if one.kind in ("name", "address")  # patterns have been through every cell already
+        ]
+        # Over many cells the model always mistakes a word or two. A full name is not so easily mistaken.
+        hits = [hit for hit in hits if " " in hit[1] or not hit[1].islower()]
+        telling = (hit for hit in hits if len(hits) > _CHANCE_HITS * first or (" " in hit[1] and not hit[1].islower()))
+        return next(telling, None)
+
+    def _find(self, texts: Sequence[str], *, model: bool) -> list[list[Found]]:
+        try:
+            found = find_personal(texts, model=model)
+        except ModelUnavailableError as error:
+            self.unchecked += [str(error)] * (str(error) not in self.unchecked)
+            found = find_personal(texts, model=False)
+        return [
+            [one for one in some if one.kind != "place" and _words(text[one.start : one.end]) not in self._credited]
+            for text, some in zip(texts, found, strict=True)
+        ]
+
+    def add_text(self, text: str, where: str, offset: int = 0, *, names: bool = True) -> None:
+        """Headings and file names are too terse to tell a name in, so they go without `names`."""
+        cut = _line_end(text, _MODEL_CHARACTERS["file"]) if names and not offset else 0
+        if 0 < cut < len(text):
+            self.sampled.append(f"Names in {where}: the model read the first {cut:,} characters, and name lists all.")
+        for start, part, model in ((0, text[:cut], True), (cut, text[cut:], False)):
+            for one in self._find([part], model=model)[0] if part.strip() else ():
+                if names or one.kind not in ("name", "address"):
+                    example = masked(part[one.start : one.end])
+                    self._add(Span(offset + start + one.start, offset + start + one.end, one.kind, where, example))
+
+    def add_unseen(self, name: str, path: Path) -> None:
+        """What a file carries besides its tables or its text."""
+        try:
+            hidden = unseen(path, name)
+            self.unchecked += [f"{name}: {part}" for part in unchecked_parts(path, name)]
+        except InputError as error:
+            self.unchecked.append(f"{name}: {error}")
+            return
+        for part in hidden:
+            credited = _words(part.text) in self._credited
+            if not credited and (part.personal or self._find([part.text], model=False)[0]):
+                self._add(Span(0, len(part.text), PROPERTY, part.where, masked(part.text)))
 
     def add_other(self, name: str, path: Path) -> None:
-        """A file that is no table. Text is scanned; anything else is listed as unchecked."""
-        if Path(name).suffix.lower() not in _TEXT_SUFFIXES:
-            self.unchecked.append(f"{name}: this kind of file cannot be scanned.")
-            return
+        """A file that is no table. What cannot be looked into is listed as unchecked."""
         try:
-            with open_text(path, detect_encoding(path)) as stream:
-                offset = 0
-                while block := stream.read(4_000_000) + stream.readline(4_000_000):
+            if is_media(name):
+                self._add_media(name, path)
+            elif is_plain_text(name):
+                for offset, block in _blocks(path):
                     self.add_text(block, name, offset)
-                    offset += len(block)
+            elif (text := document_text(path, name)) is not None:
+                self.add_text(text, name)
+            else:
+                raise InputError("this kind of file cannot be scanned.")
         except InputError as error:
             self.unchecked.append(f"{name}: {error}")
 
+    def _add_media(self, name: str, path: Path) -> None:
+        seen = inspect_media(path, name)
+        if seen.faces:
+            self._add(Span(0, 0, "face", name, counted(seen.faces, "face")))
+        if seen.metadata:
+            self._add(Span(0, 0, "metadata", name, ", ".join(seen.metadata)))
 
-def masked(value: str) -> str:
-    """Enough for a maintainer to see what was found, too little to identify anyone."""
-    return value[:1] + re.sub(r"\w", "•", value[1:40])
-
-
-def _spans(text: str) -> Iterator[tuple[int, str, str]]:
-    whole = pl.Series([text])
-    for pattern in PATTERNS:
-        position = 0
-        for candidate in whole.str.extract_all(pattern.regex)[0]:
-            position = text.index(candidate, position)
-            if (value := confirm(pattern, candidate)) and not _is_fraction(text, position):
-                yield position + candidate.index(value), value, pattern.kind
-            position += len(candidate)
+    def _add(self, found: PersonalColumn | Span) -> None:
+        self.personal = True
+        if isinstance(found, Span):
+            self.spans.append(found)
+        else:
+            self.columns.append(found)
 
 
-def _is_fraction(text: str, position: int) -> bool:
-    return re.fullmatch(r"\d[.,]", text[max(0, position - 2) : position]) is not None
+def is_plain_text(name: str) -> bool:
+    return Path(name).suffix.lower() in _TEXT_SUFFIXES
 
 
-def _classify(values: pl.Series) -> tuple[str, str, str] | None:
-    present = values.drop_nulls()
-    if present.is_empty():
-        return None
-    words = " ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", values.name)).lower()
-    for kind, heading in _PERSONAL_HEADINGS.items():
-        if re.fullmatch(heading, words):
-            return values.name, kind, str(present[0])
-    numeric = values.dtype != pl.String
-    texts = present.filter(present.is_between(*_CARD_RANGE)).cast(pl.String) if numeric else present
-    suspects = texts.filter(texts.str.contains(_ANY_PATTERN)).unique(maintain_order=True)
-    for pattern in PATTERNS if len(suspects) else ():
-        if value := _first_confirmed(pattern, suspects, numeric=numeric):
-            return values.name, pattern.kind, value
-    return None
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.casefold().replace(",", " ").split())
 
 
-def _first_confirmed(pattern: Pattern, texts: pl.Series, *, numeric: bool) -> str | None:
-    candidates = texts.str.extract_all(pattern.regex).explode().drop_nulls().unique(maintain_order=True)
-    if pattern.by_chance and (numeric or len(candidates) > _JUDGED_IN_BULK):
-        # One number in ten passes a card's checksum. In a column of real cards, nearly all do.
-        sample = candidates.sample(min(len(candidates), _JUDGED_IN_BULK), seed=0)
-        confirmed = [value for candidate in sample if (value := confirm(pattern, candidate))]
-        return confirmed[0] if len(confirmed) > len(sample) / 2 and len(confirmed) >= 3 else None
-    return next(filter(None, (confirm(pattern, candidate) for candidate in candidates)), None)
+def _line_end(text: str, near: int) -> int:
+    """Cutting between lines, or else words, keeps what is looked for in one piece."""
+    if len(text) <= near:
+        return len(text)
+    return text.rfind("\n", 0, near) + 1 or text.rfind(" ", 0, near) + 1
+
+
+def _blocks(path: Path) -> Iterator[tuple[int, str]]:
+    with open_text(path, detect_encoding(path)) as stream:
+        offset = 0
+        while block := stream.read(4_000_000) + stream.readline(4_000_000):
+            yield offset, block
+            offset += len(block)

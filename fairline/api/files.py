@@ -15,19 +15,28 @@ from rest_framework.views import APIView
 
 from fairline.api.tables import ROW_PARAMETERS, attachment, converted, page_of_rows
 from fairline.catalogue.lookups import find_file, find_table, find_upload
-from fairline.catalogue.models import UploadFile, VersionFile
+from fairline.catalogue.models import Copy, UploadFile, VersionFile
 from fairline.catalogue.parts import open_table
+from fairline.catalogue.services.review import copies_of
 
 TABLE = OpenApiParameter("table", str, description="A sheet or a member of an archive. The default is the first.")
 FORMAT = OpenApiParameter("format", str, enum=["csv", "tsv", "parquet", "jsonl", "xlsx"])
 
 
 def find_either(
-    request: Request, slug: str, name: str, number: str = "", uuid: UUID | None = None, original: bool = False
-) -> VersionFile | UploadFile:
+    request: Request, slug: str, name: str, number: str = "", uuid: UUID | None = None, which: str = "current"
+) -> VersionFile | UploadFile | Copy:
     if uuid is None:
         return find_file(request.user, slug, number, name)
-    return get_object_or_404(find_upload(request.user, slug, uuid).files, name=name, superseded=original)
+    upload = find_upload(request.user, slug, uuid)
+    if which == "copy":
+        return get_object_or_404(copies_of(upload).filter(name=name)[:1])
+    files = (
+        upload.files.filter(superseded=True, made=False)
+        if which == "original"
+        else upload.files.filter(superseded=False)
+    )
+    return get_object_or_404(files.filter(name=name)[:1])
 
 
 class Download(APIView):

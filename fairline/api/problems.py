@@ -4,11 +4,12 @@ from collections.abc import Callable
 from http import HTTPStatus
 from typing import Any
 
+from django.conf import settings
 from django.core.exceptions import PermissionDenied, SuspiciousOperation, ValidationError
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from rest_framework import exceptions
 
-from fairline.errors import ConflictError, InputError
+from fairline.errors import ConflictError, GoneError, InputError
 from fairline.tables.limits import MAX_FILE_BYTES
 
 MEDIA_TYPE = "application/problem+json"
@@ -32,6 +33,8 @@ def handle(error: Exception, context: dict[str, Any]) -> HttpResponse | None:
         return _invalid(error.message_dict)
     if isinstance(error, exceptions.ValidationError):
         return _invalid(error.detail if isinstance(error.detail, dict) else {"body": error.detail})
+    if isinstance(error, GoneError):
+        return problem(410, str(error), latest=settings.BASE_URL + error.instead)
     if isinstance(error, exceptions.APIException):
         return problem(error.status_code, str(error.detail))
     if isinstance(error, PermissionDenied) and not context["request"].user.is_authenticated:

@@ -17,7 +17,8 @@ from fairline.catalogue.access import Access, find_dataset
 from fairline.catalogue.links import link
 from fairline.catalogue.lookups import find_upload
 from fairline.catalogue.models import Upload, UploadFile
-from fairline.catalogue.services.uploads import discard_upload, release_upload, submit_upload
+from fairline.catalogue.services.review import CHOICES, change_treatments, copies_of, release_upload
+from fairline.catalogue.services.uploads import discard_upload, submit_upload
 from fairline.plain import Json
 from fairline.tables.options import ReadOptions
 
@@ -44,6 +45,11 @@ class SubmissionSerializer(serializers.Serializer[Any]):
 class ReleaseSerializer(serializers.Serializer[Any]):
     reason = serializers.CharField(default="", allow_blank=True, help_text="Why the personal data may go out.")
     confirm = serializers.BooleanField(default=False, help_text="Release it although a later upload overtook it.")
+    anonymised = serializers.BooleanField(default=False, help_text="Release the anonymised copies, not the originals.")
+
+
+class TreatmentsSerializer(serializers.Serializer[Any]):
+    treatments = serializers.DictField(child=serializers.ChoiceField(CHOICES), help_text="By column.")
 
 
 class UploadSerializer(serializers.ModelSerializer[Upload]):
@@ -54,12 +60,13 @@ class UploadSerializer(serializers.ModelSerializer[Upload]):
     comparison = serializers.SerializerMethodField()
     files = serializers.SerializerMethodField()
     originals = serializers.SerializerMethodField()
+    copies = serializers.SerializerMethodField()
 
     class Meta:
         model = Upload
         fields = [
             *["url", "state", "step", "created", "version", "relation", "bump", "error", "holds", "reason"],
-            *["progress", "steps", "files", "originals", "comparison"],
+            *["progress", "steps", "files", "originals", "copies", "comparison"],
         ]
 
     def get_url(self, upload: Upload) -> str:
@@ -82,8 +89,19 @@ class UploadSerializer(serializers.ModelSerializer[Upload]):
 
     @extend_schema_field(FileSerializer(many=True))
     def get_originals(self, upload: Upload) -> list[Json]:
-        """The files that the standing recipe was run on."""
-        return [_as_sent(upload, file) for file in upload.files.all() if file.superseded]
+        """The files that a standing recipe's result or an anonymised copy has replaced."""
+        return [_as_sent(upload, file) for file in upload.files.all() if file.superseded and not file.made]
+
+    def get_copies(self, upload: Upload) -> list[Json]:
+        """The anonymised copies that a held upload can be released as."""
+        return [
+            {
+                "name": copy.name,
+                "url": link("api-upload-copy", upload.dataset.slug, upload.uuid, copy.name),
+                "preview": copy.preview,
+            }
+            for copy in (copies_of(upload) if upload.state == Upload.State.HELD else ())
+        ]
 
 
 def _as_sent(upload: Upload, file: UploadFile) -> Json:
@@ -134,6 +152,15 @@ class Release(APIView):
         return accepted(
             release_upload(signed_in(request), slug, uuid, **validated(ReleaseSerializer(data=request.data)))
         )
+
+
+class Treatments(APIView):
+    @extend_schema(request=TreatmentsSerializer, responses={202: UploadSerializer})
+    def post(self, request: Request, slug: str, uuid: UUID) -> Response:
+        """Prepare a held upload's anonymised copy again, with other treatments."""
+        find_upload(request.user, slug, uuid)
+        chosen = validated(TreatmentsSerializer(data=request.data))
+        return accepted(change_treatments(signed_in(request), slug, uuid, **chosen))
 
 
 class Discard(APIView):

@@ -3,7 +3,7 @@ from django.views.decorators.csrf import csrf_exempt
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 from rest_framework.negotiation import DefaultContentNegotiation
 
-from fairline.api import comparisons, datasets, files, lineage, problems, recipes, uploads, versions
+from fairline.api import comparisons, datasets, erasures, files, lineage, problems, recipes, uploads, versions
 
 _DATASET = "datasets/<slug:slug>/"
 _VERSION = _DATASET + "versions/<str:number>/"
@@ -35,7 +35,11 @@ urlpatterns = [
     path(_UPLOAD + "discard/", uploads.Discard.as_view(), name="api-discard"),
     path(_UPLOAD + "files/<str:name>", files.Download.as_view(), name="api-upload-file"),
     path(_UPLOAD + "files/<str:name>/profile/", files.Profile.as_view(), name="api-upload-profile"),
-    path(_UPLOAD + "originals/<str:name>", files.Download.as_view(), {"original": True}, name="api-upload-original"),
+    path(_UPLOAD + "originals/<str:name>", files.Download.as_view(), {"which": "original"}, name="api-upload-original"),
+    path(_UPLOAD + "copies/<str:name>", files.Download.as_view(), {"which": "copy"}, name="api-upload-copy"),
+    path(_UPLOAD + "treatments/", uploads.Treatments.as_view(), name="api-treatments"),
+    path(_DATASET + "erasures/", erasures.Erasures.as_view(), name="api-erasures"),
+    path(_DATASET + "erasures/matches/", erasures.Matches.as_view(), name="api-erasure-matches"),
     path(_VERSION + "runs/", recipes.Runs.as_view(), name="api-runs"),
     path(_VERSION + "previews/", recipes.Previews.as_view(), name="api-previews"),
     path(_DATASET + "previews/<uuid:uuid>/", recipes.OnePreview.as_view(), name="api-preview"),

@@ -10,7 +10,7 @@ from django.db import transaction
 from django.db.models import Exists, F, Manager, OuterRef, QuerySet
 from django.utils import timezone
 
-from fairline.catalogue.models import Comparison, Job, Preview, Upload
+from fairline.catalogue.models import Comparison, Dataset, Erasure, Job, Preview, Upload
 
 HEARTBEAT_SECONDS = 5
 SILENCE_MEANS_DEATH = timedelta(seconds=60)
@@ -18,13 +18,23 @@ MOST_ATTEMPTS = 4
 
 _UNFINISHED = (Job.State.QUEUED, Job.State.RUNNING)
 # Someone is waiting for these. Nobody is for the checks that follow a release.
-_PRIORITIES = {Job.Kind.UPLOAD: 2, Job.Kind.PREVIEW: 2, Job.Kind.COMPARISON: 1}
-_WAITING: dict[str, Manager[Any]] = {Job.Kind.COMPARISON: Comparison.objects, Job.Kind.PREVIEW: Preview.objects}
+_PRIORITIES = {Job.Kind.ERASURE: 2, Job.Kind.UPLOAD: 2, Job.Kind.PREVIEW: 2, Job.Kind.COMPARISON: 1}
+_WAITING: dict[str, Manager[Any]] = {
+    Job.Kind.COMPARISON: Comparison.objects,
+    Job.Kind.PREVIEW: Preview.objects,
+    Job.Kind.ERASURE: Erasure.objects,
+}
 
 
 def enqueue(kind: Job.Kind, subject: int, lane: str = "") -> None:
     Job.objects.create(kind=kind, subject=subject, lane=lane or f"{kind} {subject}", priority=_PRIORITIES.get(kind, 0))
     transaction.on_commit(_wake)
+
+
+def enqueue_for_dataset(kind: Job.Kind, subject: int, dataset_id: int) -> None:
+    # Under the dataset's lock, jobs commit in the order of their numbers, which is the order they run in.
+    Dataset.objects.select_for_update().get(pk=dataset_id)
+    enqueue(kind, subject, lane=f"dataset {dataset_id}")
 
 
 def _wake() -> None:

@@ -8,6 +8,7 @@ from django.shortcuts import get_object_or_404
 
 from fairline.catalogue.access import Access, Visitor, datasets_for, find_dataset
 from fairline.catalogue.models import Comparison, Dataset, Link, Reading, StoredTable, Upload, Version, VersionFile
+from fairline.errors import GoneError
 
 _SEARCHED_WORDS = 20
 
@@ -28,7 +29,10 @@ def find_version(user: Visitor, slug: str, number: str, needed: Access = Access.
     """`latest` stands for the newest released version."""
     dataset = find_dataset(user, slug, needed)
     wanted = Q(pk=dataset.latest_id) if number == "latest" else Q(number=number)
-    return get_object_or_404(with_details(dataset.versions.all()), wanted)
+    version = get_object_or_404(with_details(dataset.versions.all()), wanted)
+    if version.state == Version.State.ERASED:
+        raise GoneError(f"Version {number} has been erased.", (dataset.latest or dataset).get_absolute_url())
+    return version
 
 
 def find_file(user: Visitor, slug: str, number: str, name: str) -> VersionFile:

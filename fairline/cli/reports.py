@@ -118,6 +118,7 @@ def scan(result: Json) -> list[str]:
         *_section("Columns", _table(columns)),
         *_section("Text", _table(spans)),
         *_section("Not checked", result["unchecked"]),
+        *_section("Sampled", result["sampled"]),
     ]
 
 

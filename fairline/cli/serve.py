@@ -109,9 +109,11 @@ def _sweep() -> None:
     from django.db import DatabaseError, connection
 
     from fairline.catalogue.jobs import sweep
+    from fairline.catalogue.purging import drop_expired
 
     try:
         sweep()
+        drop_expired()
     except DatabaseError as error:
         logger.warning("The database is unavailable: %s", error)
         connection.close()

@@ -149,6 +149,17 @@ class DecisionForm(forms.Form):
     confirm = forms.BooleanField(required=False, label="Release it over the later version")
 
 
+class ErasureForm(forms.Form):
+    value = forms.CharField(
+        required=False,
+        max_length=300,
+        label="A person",
+        help_text="A value that only their rows have, such as an e-mail address.",
+    )
+    version = forms.CharField(required=False, label="Or a version", help_text="Its number.")
+    file = forms.CharField(required=False, label="Or a file", help_text="Its name in that version, or in the latest.")
+
+
 class RelationField(forms.ChoiceField):
     def __init__(self, relations: Iterable[str], **details: Any) -> None:
         super().__init__(choices=[(relation, relation) for relation in relations], **details)

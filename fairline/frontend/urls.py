@@ -1,7 +1,17 @@
 from django.contrib.auth import views as auth
 from django.urls import path, re_path, reverse_lazy
 
-from fairline.frontend.views import cleaning, comparisons, datasets, harvest, lineage, tables, uploads, versions
+from fairline.frontend.views import (
+    cleaning,
+    comparisons,
+    datasets,
+    erasure,
+    harvest,
+    lineage,
+    tables,
+    uploads,
+    versions,
+)
 
 _DATASET = "datasets/<slug:slug>"
 _VERSION = _DATASET + "/versions/<str:number>"
@@ -29,6 +39,7 @@ urlpatterns = [
     path(_VERSION + "/clean", cleaning.clean, name="clean"),
     path(_DATASET + "/previews/<uuid:uuid>", cleaning.preview, name="preview"),
     path(_DATASET + "/rules", datasets.rules, name="rules"),
+    path(_DATASET + "/erase", erasure.erase, name="erase"),
     path(_DATASET + "/uploads", uploads.uploads, name="uploads"),
     path(_DATASET + "/uploads/<uuid:uuid>", uploads.upload, name="upload"),
     re_path(r"^catalog\.(?P<suffix>ttl|jsonld|rdf|nt)$", harvest.feed, name="feed"),

@@ -47,6 +47,7 @@ class Context:
     seed: int = 0
     # Told how much of the step is done, from 0 to 1. It may raise to cancel the run.
     progress: Callable[[float], None] = lambda _: None
+    secret: bytes = field(default=b"", repr=False)  # the key of pseudonyms
 
     def by_effort(self, frugal: Value, balanced: Value, thorough: Value) -> Value:
         return {"frugal": frugal, "balanced": balanced, "thorough": thorough}[self.effort]

@@ -179,6 +179,7 @@ def scan(source: Any, **options: Any) -> Json:
     found = Scan()
     if _is_path(source):
         tables = read_file(Path(source), options=ReadOptions.parse(options), other=found.add_other)
+        found.add_unseen(Path(source).name, Path(source))
     else:
         tables = [read(source, **options)]
     for table in tables:

@@ -6,6 +6,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from fairline.anonymisation.groups.operation import KAnonymise
+from fairline.anonymisation.operation import Anonymise
 from fairline.errors import InputError
 from fairline.phrases import listed, quoted
 from fairline.plain import Json
@@ -29,6 +31,8 @@ _ALL: list[type[Operation]] = [
     series.Denoise,
     series.Resample,
     everyday.Scale,
+    Anonymise,
+    KAnonymise,
     everyday.Rename,
 ]
 OPERATIONS = {operation.name: operation for operation in _ALL}

@@ -1,8 +1,10 @@
 """Recipes: lists of operations, and the record of running one."""
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache, partial
+from hashlib import sha256
 from importlib.metadata import version
 from typing import Any
 
@@ -110,18 +112,24 @@ def software() -> dict[str, str]:
     return {name: version(name) for name in _LIBRARIES}
 
 
-def run_recipe(recipe: Recipe, table: Table, progress: Progress = lambda *_: None) -> Run:
+def run_recipe(recipe: Recipe, table: Table, progress: Progress = lambda *_: None, secret: bytes = b"") -> Run:
+    secret = secret or _local_secret()
     recipe.check(table.names)
     run = Run(table)
     for number, step in enumerate(recipe.steps, start=1):
         label = f"Step {number} ({step.name})"
-        context = Context(recipe.effort, recipe.seed, partial(progress, label))
+        context = Context(recipe.effort, recipe.seed, partial(progress, label), secret)
         context.progress(0)
         try:
             _run_step(run, step, context)
         except (InputError, pl.exceptions.PolarsError) as error:
             raise InputError(f"{label}: {str(error).splitlines()[0]}") from error
     return run
+
+
+def _local_secret() -> bytes:
+    given = os.environ.get("FAIRLINE_PSEUDONYM_KEY")
+    return sha256(given.encode()).digest() if given else os.urandom(32)
 
 
 def _run_step(run: Run, step: Operation, context: Context) -> None:

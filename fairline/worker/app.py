@@ -25,7 +25,7 @@ app.task(name=WORK)(work)
 
 def import_libraries(**_: Any) -> None:
     """Before the fork, so that the children share them. Using them here would hang the children."""
-    for module in ("torch", "presidio_analyzer", "sklearn.ensemble", "pythresh.thresholds.regr"):
+    for module in ("torch", "sklearn.ensemble", "pythresh.thresholds.regr"):
         import_module(module)
     connections.close_all()
 

@@ -3,24 +3,32 @@
 from collections.abc import Iterator
 
 from fairline.catalogue.models import Reading, Upload
-from fairline.phrases import quoted
+from fairline.catalogue.services.erasure import count_matches
+from fairline.phrases import counted, quoted
 from fairline.plain import Json
 from fairline.versioning.files import VersionChange
 from fairline.versioning.labels import Bump
+from fairline.worker.copies import open_findings
 
 
-def content_holds(files: dict[str, Reading]) -> list[Json]:
-    return [hold for name, reading in files.items() for hold in _of_scan(name, reading.scan)]
+def content_holds(upload: Upload, files: dict[str, Reading], refusals: dict[str, str]) -> list[Json]:
+    if hasattr(upload, "erasure"):
+        return []  # it holds nothing that was not already released
+    holds = [hold for name, reading in files.items() for hold in _of_file(upload, name, reading)]
+    return holds + [
+        _hold(Upload.Hold.PERSONAL, f"{name} has no anonymised copy. {why}") for name, why in refusals.items()
+    ]
 
 
-def _of_scan(name: str, scan: Json) -> Iterator[Json]:
-    places = {(f"column {quoted(found['name'])}", found["kind"]): found["example"] for found in scan["columns"]}
-    places |= {(found["where"], found["kind"]): found["example"] for found in scan["spans"]}
-    for (place, kind), example in places.items():
-        where = name if place == name else f"{name}, {place}"
-        yield _hold(Upload.Hold.PERSONAL, f"Personal data in {where}: {kind.replace('_', ' ')}, such as {example}")
-    for cause in scan["unchecked"]:
+def _of_file(upload: Upload, name: str, reading: Reading) -> Iterator[Json]:
+    for finding in open_findings(upload, name, reading):
+        column = {"column": finding.column} if finding.column else {}
+        yield _hold(Upload.Hold.PERSONAL, finding.message) | {"finding": finding.key} | column
+    for cause in reading.scan["unchecked"]:
         yield _hold(Upload.Hold.UNCHECKED, f"Not checked for personal data. {cause}")
+    traces = [trace for erasure in upload.dataset.erasures.all() for trace in erasure.traces]
+    if traces and (count := count_matches(reading, traces, upload.dataset.key)):
+        yield _hold(Upload.Hold.PERSONAL, f"{name} has {counted(count, 'row')} of someone who was erased.")
 
 
 def rule_holds(files: dict[str, Reading]) -> list[Json]:

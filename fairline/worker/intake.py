@@ -1,42 +1,33 @@
-"""Reading, profiling and scanning an upload's files, and storing the results."""
+"""Taking in an upload's files, through its recipe if it has one."""
 
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
-from pathlib import Path, PurePosixPath
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
-from uuid import uuid4
 
-from django.core.files.uploadedfile import TemporaryUploadedFile
 from django.db import transaction
-from django.utils.text import slugify
 
-from fairline.anonymisation.scan import Scan
-from fairline.catalogue.models import File, Reading, StoredTable, Upload, UploadFile
-from fairline.catalogue.parts import open_table, save_marks, save_parts
-from fairline.catalogue.storage import local_path, store_file
+from fairline.catalogue.models import Reading, StoredTable, Upload, UploadFile
+from fairline.catalogue.parts import open_table
 from fairline.errors import InputError
 from fairline.plain import Json, plain
-from fairline.quality.profile import profile_table
-from fairline.quality.rules import applies_to, rules_sparing
+from fairline.quality.rules import rules_sparing
 from fairline.quality.schema import declared_markers
 from fairline.tables.options import Precedent, ReadOptions
-from fairline.tables.reading.files import read_file
 from fairline.tables.table import Table
-from fairline.tables.writing import WRITERS, writer_for
 from fairline.toolkit.meter import metered
 from fairline.toolkit.recipes import Recipe, Run, run_recipe
-from fairline.versioning.similarity.fingerprint import Fingerprint
+from fairline.worker.storing import Store, result_name
 
 _PROGRESS_SECONDS = 0.5
-
-
-def result_name(original: str, table: str) -> str:
-    """The original's name, with a format that can be written; and the table's, if it was one of several."""
-    path = PurePosixPath(original.removesuffix(".gz"))
-    suffix = path.suffix if path.suffix.lower().removeprefix(".") in WRITERS else ".csv"
-    return f"{path.stem}-{slugify(table, allow_unicode=True)}"[:240].removesuffix("-") + suffix
+_STEPS = {
+    "read": Upload.Step.READING,
+    "scan": Upload.Step.CHECKING,
+    "profile": Upload.Step.CHECKING,
+    "compare": Upload.Step.COMPARING,
+}
 
 
 class CancelledError(Exception):
@@ -47,8 +38,6 @@ class CancelledError(Exception):
 class Intake:
     upload: Upload
     earlier: dict[str, Reading]  # the latest version's files
-    # The last file's tables stay in memory for the comparison.
-    loaded: dict[int, Table] = field(default_factory=dict)
     reported: float = 0.0
 
     def _report(self, **state: Any) -> None:
@@ -61,9 +50,9 @@ class Intake:
             self._report(progress=f"{label}: {done:.0%}")
 
     @contextmanager
-    def stage(self, step: Upload.Step, name: str) -> Iterator[None]:
+    def stage(self, name: str) -> Iterator[None]:
         """Show a pipeline step as under way, and add what it costs to the upload's record."""
-        self._report(step=step, progress="")
+        self._report(step=_STEPS[name], progress="")
         with metered() as cost:
             yield
         record = next((one for one in self.upload.steps if one.get("stage") == name), None)
@@ -72,8 +61,8 @@ class Intake:
         record["cost"] = {part: value + record["cost"].get(part, 0) for part, value in plain(cost).items()}
         self._report(steps=self.upload.steps)
 
-    def read_all(self) -> dict[str, Reading]:
-        """The files for the new version. Work that an earlier attempt finished is not done again."""
+    def read_all(self) -> None:
+        """Work that an earlier attempt finished is not done again."""
         upload = self.upload
         if upload.recipe and not upload.files.exists():
             self._run_on_source()
@@ -82,15 +71,18 @@ class Intake:
                 self._take(file)
             except InputError as error:
                 raise InputError(f"{file.name}: {error}") from error
-        return {file.name: file.reading for file in upload.files.select_related("reading__file") if file.reading}
+
+    def readings(self) -> dict[str, Reading]:
+        """The files for the new version."""
+        return {file.name: file.reading for file in self.upload.files.select_related("reading__file") if file.reading}
 
     def _take(self, file: UploadFile) -> None:
         standing = self.upload.dataset.standing_recipe
         if standing or not (reading := self._as_before(file)):
-            tables, scan = self._read(file)
+            tables, scan = self.store.read(file.file, file.name, self._precedent(file.name))
             if standing and tables:
                 return self._clean(standing, tables, file.name, file)
-            reading = self._store(file.file, tables, scan, self.upload.dataset.rules)
+            reading = self.store.keep(file.file, tables, scan, self.upload.dataset.rules)
         file.reading = reading
         return file.save(update_fields=["reading"])
 
@@ -108,7 +100,7 @@ class Intake:
     ) -> None:
         """Each table's result becomes a file of the upload: all of them, or none."""
         self._report(step=Upload.Step.CLEANING)
-        runs = [run_recipe(Recipe.parse(recipe), table, self._progress) for table in tables]
+        runs = [run_recipe(Recipe.parse(recipe), table, self._progress, self.upload.dataset.key) for table in tables]
         self.upload.steps += [step for run in runs for step in run.steps]
         made = [
             self._made_file(
@@ -126,17 +118,12 @@ class Intake:
                 UploadFile.objects.bulk_create(made)
 
     def _made_file(self, run: Run, name: str, rules: Json) -> UploadFile:
-        with TemporaryUploadedFile(name, None, None, None) as content:
-            writer_for(PurePosixPath(name).suffix)(run.table, path := Path(content.temporary_file_path()))
-            content.size = path.stat().st_size
-            file = store_file(self.upload.dataset, content)
-        # The table is already in hand, and these options would read it back from the file.
-        run.table.read_as, run.table.name = ReadOptions(decimal=".", text=tuple(run.table.names_of("text"))), ""
-        scan = Scan()
-        scan.add_text(name, "the file's name")
-        reading = self._store(file, [run.table], scan, rules)
-        save_marks(reading.tables.get(), run.marks)
-        return UploadFile(upload=self.upload, name=name, file=file, reading=reading, made=True)
+        reading = self.store.made(run, name, rules)
+        return UploadFile(upload=self.upload, name=name, file=reading.file, reading=reading, made=True)
+
+    @cached_property
+    def store(self) -> Store:
+        return Store(self.upload.dataset, self._options, self.stage)
 
     @property
     def _kept(self) -> ReadOptions:
@@ -162,40 +149,3 @@ class Intake:
         for stored in StoredTable.objects.filter(reading__in=readings).only("read_as", "columns"):
             options, types = ReadOptions.parse(stored.read_as).over(options), types | dict(stored.columns)
         return Precedent(self._kept.over(options), types)
-
-    def _read(self, file: UploadFile) -> tuple[list[Table], Scan]:
-        self.loaded.clear()
-        scan = Scan()
-        with self.stage(Upload.Step.READING, "read"):
-            scan.add_text(file.name, "the file's name")
-            return read_file(
-                local_path(file.file.key), file.name, self._options, self._precedent(file.name), scan.add_other
-            ), scan
-
-    def _store(self, file: File, tables: list[Table], scan: Scan, rules: Json) -> Reading:
-        with self.stage(Upload.Step.CHECKING, "scan"):
-            for table in tables:
-                scan.add_table(table)
-        with self.stage(Upload.Step.CHECKING, "profile"):
-            stored = [self._stored(table, rules) for table in tables]
-        with transaction.atomic():
-            reading = Reading.objects.create(file=file, options=self._options.to_json(), scan=plain(scan))
-            for row, table in zip(stored, tables, strict=True):
-                row.reading = reading
-                row.save()
-                self.loaded[row.pk] = table
-        return reading
-
-    def _stored(self, table: Table, rules: Json) -> StoredTable:
-        profile = plain(profile_table(table, rules if applies_to(rules, table) else None))
-        return StoredTable(
-            name=table.name,
-            rows=table.rows,
-            artificial_cells=table.artificial_cells,
-            columns=list(table.types.items()),
-            parts=save_parts(table, f"{self.upload.dataset.uuid}/tables/{uuid4().hex}"),
-            read_as=table.read_as.to_json(),
-            profile=profile,
-            quality=profile["quality"],
-            fingerprint=Fingerprint.of(table).to_json(),
-        )

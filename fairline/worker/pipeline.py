@@ -1,5 +1,8 @@
 """The upload pipeline: read, profile and scan, compare, release."""
 
+from contextlib import nullcontext
+from dataclasses import replace
+
 from fairline.catalogue.jobs import fail_upload
 from fairline.catalogue.models import Comparison, Reading, Upload, Version
 from fairline.catalogue.services.releases import Proposal, conclude
@@ -8,6 +11,7 @@ from fairline.phrases import listed, quoted
 from fairline.toolkit.recipes import software
 from fairline.versioning.files import compare_files
 from fairline.worker.comparing import References, fill_in, readings_of
+from fairline.worker.copies import prepare_copies
 from fairline.worker.holds import content_holds, major_holds, mistake_holds, rule_holds
 from fairline.worker.intake import CancelledError, Intake
 
@@ -29,13 +33,16 @@ def _propose(upload: Upload) -> Proposal:
     if absent := [name for name in upload.remove if name not in earlier]:
         raise InputError(f"Cannot remove {listed(map(quoted, absent))}: the latest version has no such file.")
     intake = Intake(upload, earlier)
-    sent = intake.read_all()
-    proposal = Proposal(latest, sent, holds=content_holds(sent), software=software())
+    intake.read_all()
+    unmetered = replace(intake.store, stage=lambda _: nullcontext())
+    refusals = {} if hasattr(upload, "erasure") else prepare_copies(upload, unmetered)
+    sent = intake.readings()
+    proposal = Proposal(latest, sent, holds=content_holds(upload, sent, refusals), software=software())
     if upload.dataset.hold_on_broken_rules:
         proposal.holds += rule_holds(sent)
     if latest:
-        with intake.stage(Upload.Step.COMPARING, "compare"):
-            _compare(upload, proposal, latest, earlier, References(intake.loaded))
+        with intake.stage("compare"):
+            _compare(upload, proposal, latest, earlier, References(intake.store.loaded))
     return proposal
 
 

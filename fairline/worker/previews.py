@@ -1,5 +1,7 @@
 """Trying a recipe on the start of a table."""
 
+import os
+
 from fairline.catalogue.models import Preview
 from fairline.catalogue.parts import open_table
 from fairline.errors import InputError
@@ -24,7 +26,7 @@ def make_preview(preview_id: int) -> None:
 
 def _result(whole: Table, recipe: Recipe) -> Json:
     table = Table(whole.data.lazy().head(min(_ROWS, _CELLS // len(whole.names))).collect())
-    run = run_recipe(recipe, table)
+    run = run_recipe(recipe, table, secret=os.urandom(32))  # any reader may preview, so not the real key
     before, after = (plain(profile_table(one)) for one in (table, run.table))
     earlier = {series["column"]: series for series in before["series"]}
     return run.to_json() | {

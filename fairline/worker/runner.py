@@ -12,6 +12,7 @@ from fairline.catalogue import jobs
 from fairline.catalogue.models import Job
 from fairline.worker.checks import check_version
 from fairline.worker.comparing import compare_on_request
+from fairline.worker.erasing import erase
 from fairline.worker.lineage import discover_lineage
 from fairline.worker.pipeline import process_upload
 from fairline.worker.previews import make_preview
@@ -19,6 +20,7 @@ from fairline.worker.previews import make_preview
 # Each must be safe to run twice, even at the same time: a worker that was taken for dead may not be.
 HANDLERS: dict[str, Callable[[int], None]] = {
     Job.Kind.UPLOAD: process_upload,
+    Job.Kind.ERASURE: erase,
     Job.Kind.CHECKS: check_version,
     Job.Kind.LINEAGE: discover_lineage,
     Job.Kind.PREVIEW: make_preview,

@@ -68,3 +68,15 @@ def test_public_tables_raise_no_false_alarm(pattern):
     results = {path: fairline.scan(path) for path in public_data(folder).glob(names)}
     assert results
     assert {path: found for path, found in results.items() if found["personal"] or found["unchecked"]} == {}
+
+
+def test_workbooks_are_flagged_for_their_properties_only():
+    books = list(public_data("sensors").glob("*.xlsx"))
+    assert books
+    for found in map(fairline.scan, books):
+        assert (found["columns"], {span["kind"] for span in found["spans"]}) == ([], {"document_property"})
+
+
+def test_without_its_model_free_text_is_unchecked(monkeypatch, tmp_path):
+    monkeypatch.setenv("FAIRLINE_NAME_MODEL", str(tmp_path))
+    assert "is not available" in fairline.scan(pl.DataFrame({"note": ["The pump was loud again"]}))["unchecked"][0]

@@ -5,22 +5,13 @@ import re
 
 import pytest
 from django.test import Client
-from django.urls import URLResolver, get_resolver
 
 from fairline.catalogue.models import Membership, Token
-from tests.support.catalogue import DATASETS, Person, body_of
+from tests.support.catalogue import DATASETS, Person, body_of, routes
 from tests.support.samples import readings, without_tenth
 
 TITLE, COLUMN, HELD = "Titlecanary", "columncanary", "heldcanary"
 ACCEPTS = ["text/html", "text/turtle", "application/json"]
-
-
-def routes(patterns=None, prefix=""):
-    for pattern in get_resolver().url_patterns if patterns is None else patterns:
-        if isinstance(pattern, URLResolver):
-            yield from routes(pattern.url_patterns, prefix + str(pattern.pattern))
-        elif pattern.name not in ("feed", "api-missing", "api-schema", "api-docs"):
-            yield f"/{prefix}{pattern.pattern}"
 
 
 class Scene:

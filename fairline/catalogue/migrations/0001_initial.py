@@ -3,6 +3,7 @@ import django.contrib.auth.validators
 import django.db.models.deletion
 import django.utils.timezone
 import fairline.catalogue.licences
+import secrets
 import uuid
 from django.conf import settings
 from django.db import migrations, models
@@ -21,7 +22,7 @@ class Migration(migrations.Migration):
             name='Change',
             fields=[
                 ('number', models.BigIntegerField(primary_key=True, serialize=False)),
-                ('kind', models.CharField(choices=[('created', 'Created'), ('edited', 'Edited'), ('released', 'Released'), ('linked', 'Linked')], max_length=20)),
+                ('kind', models.CharField(choices=[('created', 'Created'), ('edited', 'Edited'), ('released', 'Released'), ('linked', 'Linked'), ('erased', 'Erased')], max_length=20)),
                 ('dataset', models.UUIDField(db_index=True)),
                 ('version', models.CharField(blank=True, max_length=40)),
                 ('at', models.DateTimeField(auto_now_add=True)),
@@ -63,6 +64,8 @@ class Migration(migrations.Migration):
                 ('hold_on_broken_rules', models.BooleanField(default=False)),
                 ('hold_major_changes', models.BooleanField(default=False)),
                 ('standing_recipe', models.JSONField(blank=True, default=dict, help_text='Run on every uploaded table.')),
+                ('decisions', models.JSONField(blank=True, default=dict, help_text='What to do about each finding of personal data.')),
+                ('secret', models.CharField(default=secrets.token_hex, editable=False, max_length=64)),
                 ('created', models.DateTimeField(auto_now_add=True)),
                 ('modified', models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
             ],
@@ -115,7 +118,7 @@ class Migration(migrations.Migration):
             name='Job',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('kind', models.CharField(choices=[('upload', 'Upload'), ('checks', 'Checks'), ('preview', 'Preview'), ('lineage', 'Lineage'), ('comparison', 'Comparison')], max_length=20)),
+                ('kind', models.CharField(choices=[('upload', 'Upload'), ('checks', 'Checks'), ('preview', 'Preview'), ('lineage', 'Lineage'), ('comparison', 'Comparison'), ('erasure', 'Erasure')], max_length=20)),
                 ('subject', models.BigIntegerField(help_text='The primary key of what the job works on.')),
                 ('lane', models.CharField(help_text='Jobs of one lane run one at a time, in order.', max_length=50)),
                 ('priority', models.SmallIntegerField(default=0)),
@@ -242,6 +245,7 @@ class Migration(migrations.Migration):
                 ('remove', models.JSONField(default=list)),
                 ('append', models.BooleanField(default=False)),
                 ('confirm', models.BooleanField(default=False)),
+                ('treatments', models.JSONField(default=dict, help_text="A maintainer's choices for its anonymised copy, by column.")),
                 ('recipe', models.JSONField(default=dict)),
                 ('source_table', models.TextField(blank=True)),
                 ('state', models.CharField(choices=[('processing', 'Processing'), ('held', 'Held'), ('failed', 'Failed'), ('discarded', 'Discarded'), ('ready', 'Ready')], default='processing', max_length=10)),
@@ -270,10 +274,29 @@ class Migration(migrations.Migration):
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('name', models.CharField(max_length=255)),
                 ('made', models.BooleanField(default=False)),
+                ('anonymised', models.BooleanField(default=False)),
                 ('superseded', models.BooleanField(default=False)),
+                ('expires', models.DateTimeField(db_index=True, null=True)),
                 ('file', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='catalogue.file')),
                 ('reading', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='catalogue.reading')),
                 ('upload', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='files', to='catalogue.upload')),
+            ],
+            options={
+                'ordering': ['pk'],
+                'abstract': False,
+            },
+        ),
+        migrations.CreateModel(
+            name='Copy',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(max_length=255)),
+                ('treatments', models.JSONField(help_text='What was done about each finding.')),
+                ('steps', models.JSONField()),
+                ('preview', models.JSONField(default=list, help_text='Some cells: masked before, and after.')),
+                ('file', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='catalogue.file')),
+                ('reading', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='catalogue.reading')),
+                ('original', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='copies', to='catalogue.uploadfile')),
             ],
             options={
                 'ordering': ['pk'],
@@ -329,6 +352,24 @@ class Migration(migrations.Migration):
             ],
             options={
                 'ordering': ['pk'],
+            },
+        ),
+        migrations.CreateModel(
+            name='Erasure',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('created', models.DateTimeField(auto_now_add=True)),
+                ('traces', models.JSONField(default=list, help_text='Keyed hashes of a value and its pseudonyms.')),
+                ('erased', models.JSONField(help_text='The numbers of the erased versions, once it is done.', null=True)),
+                ('error', models.TextField(blank=True)),
+                ('dataset', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='erasures', to='catalogue.dataset')),
+                ('user', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('file', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='catalogue.file')),
+                ('cleaned', models.OneToOneField(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='erasure', to='catalogue.upload')),
+                ('version', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='catalogue.version')),
+            ],
+            options={
+                'ordering': ['-pk'],
             },
         ),
         migrations.AddField(

@@ -4,6 +4,7 @@ from fairline.catalogue.models.files import File, Marks, Preview, Reading, Store
 from fairline.catalogue.models.jobs import Job
 from fairline.catalogue.models.lineage import Link, SketchToken
 from fairline.catalogue.models.people import Membership, Organisation, Token, User
+from fairline.catalogue.models.privacy import Copy, Erasure
 from fairline.catalogue.models.uploads import Upload, UploadFile
 from fairline.catalogue.models.versions import ChangeIndex, Comparison, Version, VersionFile
 
@@ -12,7 +13,9 @@ __all__ = [
     "ChangeCounter",
     "ChangeIndex",
     "Comparison",
+    "Copy",
     "Dataset",
+    "Erasure",
     "File",
     "Grant",
     "Job",

@@ -18,6 +18,7 @@ class Change(models.Model):
         EDITED = "edited"
         RELEASED = "released"
         LINKED = "linked"
+        ERASED = "erased"
 
     number = models.BigIntegerField(primary_key=True)
     kind = models.CharField(max_length=20, choices=Kind)

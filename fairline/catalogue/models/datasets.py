@@ -1,3 +1,4 @@
+from secrets import token_hex
 from uuid import uuid4
 
 from django.db import models
@@ -29,6 +30,8 @@ class Dataset(models.Model):
     hold_on_broken_rules = models.BooleanField(default=False)
     hold_major_changes = models.BooleanField(default=False)
     standing_recipe = models.JSONField(default=dict, blank=True, help_text="Run on every uploaded table.")
+    decisions = models.JSONField(default=dict, blank=True, help_text="What to do about each finding of personal data.")
+    secret = models.CharField(max_length=64, default=token_hex, editable=False)
     latest = models.ForeignKey("Version", models.SET_NULL, null=True, blank=True, related_name="+")
     created = models.DateTimeField(auto_now_add=True)
     modified = models.DateTimeField(default=timezone.now, db_index=True)
@@ -41,6 +44,11 @@ class Dataset(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("dataset", args=[self.slug])
+
+    @property
+    def key(self) -> bytes:
+        """For its pseudonyms, and for the hashes of erased people."""
+        return bytes.fromhex(self.secret)
 
 
 class Grant(models.Model):

@@ -9,6 +9,7 @@ class Job(models.Model):
         PREVIEW = "preview"
         LINEAGE = "lineage"
         COMPARISON = "comparison"
+        ERASURE = "erasure"
 
     class State(models.TextChoices):
         QUEUED = "queued"

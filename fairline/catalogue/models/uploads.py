@@ -45,6 +45,7 @@ class Upload(models.Model):
     remove = models.JSONField(default=list)
     append = models.BooleanField(default=False)
     confirm = models.BooleanField(default=False)
+    treatments = models.JSONField(default=dict, help_text="A maintainer's choices for its anonymised copy, by column.")
 
     # A run of a recipe is an upload whose file is made from a stored table.
     recipe = models.JSONField(default=dict)
@@ -74,7 +75,7 @@ class Upload(models.Model):
     @property
     def title(self) -> str:
         names = ", ".join(file.name for file in self.files.all() if not file.made)
-        return names or ("A recipe run" if self.recipe else "A removal")
+        return names or ("A recipe run" if self.recipe else "A removal" if self.remove else "Files no longer kept")
 
     @property
     def needs_reason(self) -> bool:
@@ -89,5 +90,7 @@ class UploadFile(NamedFile):
     upload = models.ForeignKey(Upload, models.CASCADE, related_name="files")
     # A file that a recipe made. Its original stays with the upload, and enters no version.
     made = models.BooleanField(default=False)
+    anonymised = models.BooleanField(default=False)
     superseded = models.BooleanField(default=False)
+    expires = models.DateTimeField(null=True, db_index=True)
     reading = models.ForeignKey(Reading, models.SET_NULL, null=True, related_name="+")

@@ -8,10 +8,10 @@ from uuid import UUID
 from django.core.files import File as DjangoFile
 from django.db import transaction
 
-from fairline.catalogue import jobs
+from fairline.catalogue import jobs, purging
 from fairline.catalogue.access import Access, find_dataset
 from fairline.catalogue.lookups import find_upload
-from fairline.catalogue.models import Dataset, Job, Upload, UploadFile, User
+from fairline.catalogue.models import Job, Upload, UploadFile, User
 from fairline.catalogue.storage import store_file
 from fairline.errors import ConflictError, InputError
 from fairline.phrases import listed, quoted
@@ -47,30 +47,16 @@ def submit_upload(
 
 
 @transaction.atomic
-def release_upload(user: User, slug: str, uuid: UUID, *, reason: str = "", confirm: bool = False) -> Upload:
-    """Let a held upload go out. It is compared afresh, since the latest version may have changed."""
-    upload = _locked(user, slug, uuid, Upload.State.HELD)
-    if upload.needs_reason and not reason.strip():
-        raise InputError("Give the reason why this upload may be released.")
-    if upload.overtaken and not confirm:
-        raise ConflictError("A later upload was released while this one was held. Confirm to release it over that one.")
-    upload.reason, upload.decided_by, upload.confirm = reason.strip(), user, True
-    upload.state, upload.step = Upload.State.PROCESSING, Upload.Step.WAITING
-    upload.save()
-    queue_upload(upload)
-    return upload
-
-
-@transaction.atomic
 def discard_upload(user: User, slug: str, uuid: UUID) -> Upload:
     """Discard a held upload, or cancel one that is still being processed."""
-    upload = _locked(user, slug, uuid, Upload.State.HELD, Upload.State.PROCESSING)
+    upload = locked_upload(user, slug, uuid, Upload.State.HELD, Upload.State.PROCESSING)
     upload.state, upload.decided_by = Upload.State.DISCARDED, user
     upload.save(update_fields=["state", "decided_by"])
+    upload.files.update(expires=purging.expiry())
     return upload
 
 
-def _locked(user: User, slug: str, uuid: UUID, *states: Upload.State) -> Upload:
+def locked_upload(user: User, slug: str, uuid: UUID, *states: Upload.State) -> Upload:
     upload = find_upload(user, slug, uuid)
     upload.refresh_from_db(fields=["state"], from_queryset=Upload.objects.select_for_update())
     if upload.state not in states:
@@ -79,6 +65,11 @@ def _locked(user: User, slug: str, uuid: UUID, *states: Upload.State) -> Upload:
 
 
 def queue_upload(upload: Upload) -> None:
-    # Under the dataset's lock, jobs commit in the order of their numbers, which is the order they run in.
-    Dataset.objects.select_for_update().get(pk=upload.dataset_id)
-    jobs.enqueue(Job.Kind.UPLOAD, upload.pk, lane=f"dataset {upload.dataset_id}")
+    jobs.enqueue_for_dataset(Job.Kind.UPLOAD, upload.pk, upload.dataset_id)
+
+
+def requeue(upload: Upload) -> Upload:
+    upload.state, upload.step = Upload.State.PROCESSING, Upload.Step.WAITING
+    upload.save()
+    queue_upload(upload)
+    return upload

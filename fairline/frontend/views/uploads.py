@@ -7,7 +7,8 @@ from django.shortcuts import redirect, render
 from fairline.catalogue.access import Access, find_dataset
 from fairline.catalogue.lookups import find_upload
 from fairline.catalogue.models import Upload
-from fairline.catalogue.services.uploads import discard_upload, release_upload, submit_upload
+from fairline.catalogue.services.review import CHOICES, change_treatments, copies_of, release_upload
+from fairline.catalogue.services.uploads import discard_upload, submit_upload
 from fairline.frontend.forms import DecisionForm, OptionsForm, UploadForm
 from fairline.frontend.views.common import errors_into, signed_in
 from fairline.frontend.views.versions import version_context
@@ -41,7 +42,10 @@ def upload(request: HttpRequest, slug: str, uuid: UUID) -> HttpResponse:
         with errors_into(form):
             if "discard" in request.POST:
                 return redirect(discard_upload(signed_in(request), slug, uuid))
-            return redirect(release_upload(signed_in(request), slug, uuid, **form.cleaned_data))
+            if "treat" in request.POST:
+                return redirect(change_treatments(signed_in(request), slug, uuid, _treatments(request)))
+            anonymised = "anonymised" in request.POST
+            return redirect(release_upload(signed_in(request), slug, uuid, anonymised=anonymised, **form.cleaned_data))
     context = {
         "version": found.dataset.latest,
         "tab": "uploads",
@@ -49,8 +53,15 @@ def upload(request: HttpRequest, slug: str, uuid: UUID) -> HttpResponse:
         "comparison": getattr(found, "comparison", None),
         "form": form,
         "steps": _steps(found),
+        "copies": copies_of(found),
+        "choices": CHOICES,
     }
     return render(request, "frontend/upload.html", version_context(found.dataset, None) | context)
+
+
+def _treatments(request: HttpRequest) -> dict[str, str]:
+    chosen = zip(request.POST.getlist("column"), request.POST.getlist("treatment"), strict=False)
+    return {column: treatment for column, treatment in chosen if treatment}
 
 
 def _steps(found: Upload) -> list[tuple[str, str]]:

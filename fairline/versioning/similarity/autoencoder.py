@@ -1,5 +1,7 @@
 """The paper's autoencoder: one rectified hidden layer on each side of a code as wide as the PCA's."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -65,6 +67,19 @@ def _explained(weights: Weights, scaled: Floats) -> float:
     return float(1 - np.nansum(errors**2) / max(np.nansum(scaled**2), 1e-9))
 
 
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """On so small a model more threads only wait for each other, and on a busy machine they wait for seconds."""
+    import torch
+
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+
+
 def _train(start: Weights, scaled: Floats, steps: int, rate: float) -> Weights:
     import torch
 
@@ -77,7 +92,7 @@ def _train(start: Weights, scaled: Floats, steps: int, rate: float) -> Weights:
     values = torch.tensor(np.nan_to_num(scaled), dtype=torch.float32)
     present = torch.tensor(~np.isnan(scaled), dtype=torch.float32)
     batches = torch.tensor(np.random.default_rng(0).integers(len(scaled), size=(steps, _BATCH)))
-    with torch.enable_grad():
+    with torch.enable_grad(), _one_thread():
         for step, rows in enumerate(batches):
             loss = ((_reconstruct(weights, values[rows]) - values[rows]) * present[rows]).square().mean()
             gradients = list(torch.autograd.grad(loss, weights))

@@ -1,0 +1,67 @@
+"""Telling from a column's heading and values whether it identifies people."""
+
+import re
+
+import polars as pl
+
+from fairline.anonymisation.patterns import PATTERNS, Pattern, confirm
+from fairline.anonymisation.text.columns import kind_of_values
+from fairline.tables.table import sample_rows
+
+_ANY_PATTERN = "|".join(f"(?:{pattern.regex})" for pattern in PATTERNS)
+_JUDGED_IN_BULK = 200
+_CARD_RANGE = (2 * 10**12, 7 * 10**18)
+_PERSONAL_HEADINGS = {
+    "name": r"(first|last|given|family|middle|maiden|full|sur|fore|patient|customer|employee|student) ?name",
+    "birth_date": r"date of birth|birth ?(date|day)|dob",
+    "phone": r"(tele|mobile |cell ?)?phone( number| no)?",
+    "national_id": r"ssn|soc(ial)? sec(urity)?( number| no| id)?|passport( number| no)?",
+    "address": r"(home|street|postal) address",
+}
+
+# The kind, an example, and whether whole cells are of that kind.
+Identifier = tuple[str, str, bool]
+
+
+def direct_identifier(values: pl.Series) -> Identifier | None:
+    """Patterns go through every cell. Names and streets are told from a sample."""
+    present = values.drop_nulls()
+    if present.is_empty():
+        return None
+    words = " ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", values.name)).lower()
+    for kind, heading in _PERSONAL_HEADINGS.items():
+        if re.fullmatch(heading, words):
+            return kind, str(present[0]), True
+    if values.dtype.is_temporal():
+        return None
+    listed = kind_of_values(present) if values.dtype == pl.String else None
+    return (listed, present[0], True) if listed else _by_pattern(present)
+
+
+def is_free_text(values: pl.Series) -> bool:
+    if values.dtype != pl.String:
+        return False
+    some = values.gather(sample_rows(len(values), 2_000)).drop_nulls().unique()
+    # A few long labels, as among countries, do not make prose. The model would take some labels for names.
+    return bool(4 * some.str.contains(r"\p{L}\S*\s+\S+\s+\S+\s+\S").sum() > len(some))
+
+
+def _by_pattern(present: pl.Series) -> Identifier | None:
+    numeric = present.dtype != pl.String
+    texts = present.filter(present.is_between(*_CARD_RANGE)).cast(pl.String) if numeric else present
+    suspects = texts.filter(texts.str.contains(_ANY_PATTERN)).unique(maintain_order=True)
+    for pattern in PATTERNS if len(suspects) else ():
+        if value := _first_confirmed(pattern, suspects, numeric=numeric):
+            whole = texts.head(_JUDGED_IN_BULK).str.contains(rf"^\s*(?:{pattern.regex})\s*$")
+            return pattern.kind, value, 2 * whole.sum() > len(whole)
+    return None
+
+
+def _first_confirmed(pattern: Pattern, texts: pl.Series, *, numeric: bool) -> str | None:
+    candidates = texts.str.extract_all(pattern.regex).explode().drop_nulls().unique(maintain_order=True)
+    if pattern.by_chance and (numeric or len(candidates) > _JUDGED_IN_BULK):
+        # One number in ten passes a card's checksum. In a column of real cards, nearly all do.
+        sample = candidates.sample(min(len(candidates), _JUDGED_IN_BULK), seed=0)
+        confirmed = [value for candidate in sample if (value := confirm(pattern, candidate))]
+        return confirmed[0] if len(confirmed) > len(sample) / 2 and len(confirmed) >= 3 else None
+    return next(filter(None, (confirm(pattern, candidate) for candidate in candidates)), None)

@@ -1,0 +1,78 @@
+"""Finding one person's rows by keyed hashes, so that the value itself need never be stored."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from fairline.anonymisation.pseudonyms import KINDS, keyed, pseudonym
+from fairline.errors import InputError
+from fairline.plain import Json
+from fairline.tables.table import Mask, Table
+
+_WORD = r"\w+(?:[@.+'-]+\w+)*"
+_SHORTEST = 3
+_BLOCK = 4_000_000
+
+
+# A keyed `digest`; and its numbers of `words` and characters (`length`), which spare hashing most of a table.
+Trace = Json
+
+
+def traces_of(value: str, secret: bytes, pseudonym_keys: Iterable[bytes]) -> list[Trace]:
+    """Of the value, and of each pseudonym that it may have been given."""
+    if len(" ".join(_words(pl.Series([value]))[0])) < _SHORTEST:
+        raise InputError(f"The value must have at least {_SHORTEST} letters or digits.")
+    spellings = {value, value.strip(), value.lower(), value.upper(), value.title()}
+    aliases = {pseudonym(spelling, kind, key) for key in pseudonym_keys for spelling in spellings for kind in KINDS}
+    return [
+        Trace(digest=_digest(" ".join(words), secret), words=len(words), length=len(" ".join(words)))
+        for words in _words(pl.Series([value, *sorted(aliases)])).to_list()
+    ]
+
+
+def rows_with(table: Table, traces: list[Trace], secret: bytes) -> Mask:
+    """The rows where a cell is the value or mentions it, in any letter case."""
+    found = np.zeros(table.rows, bool)
+    for name in table.names_of("text", "integer"):
+        cells = table[name].cast(pl.String)
+        found |= (
+            cells.is_in(mentioning(cells.drop_nulls().unique(), traces, secret).implode()).fill_null(False).to_numpy()
+        )
+    return found
+
+
+def lines_with(path: Path, traces: list[Trace], secret: bytes) -> int:
+    """Of a file taken as UTF-8 text."""
+    count = 0
+    with path.open(encoding="utf-8", errors="ignore") as stream:
+        while block := stream.read(_BLOCK) + stream.readline(_BLOCK):
+            count += len(mentioning(pl.Series(block.splitlines()), traces, secret))
+    return count
+
+
+def mentioning(texts: pl.Series, traces: list[Trace], secret: bytes) -> pl.Series:
+    words = _words(texts).alias("word").to_frame().with_row_index("text").explode("word")
+    digests, hits = {trace["digest"] for trace in traces}, set[int]()
+    for count in {trace["words"] for trace in traces}:
+        phrases = _phrases(words, count, {trace["length"] for trace in traces if trace["words"] == count})
+        known = [phrase for phrase in phrases["phrase"].unique() if _digest(phrase, secret) in digests]
+        hits.update(phrases.filter(pl.col("phrase").is_in(known))["text"])
+    return texts.gather(sorted(hits))
+
+
+def _phrases(words: pl.DataFrame, count: int, lengths: Iterable[int]) -> pl.DataFrame:
+    phrase = pl.concat_str([pl.col("word").shift(-ahead) for ahead in range(count)], separator=" ")
+    within_one_text = pl.col("text") == pl.col("text").shift(1 - count)
+    return words.with_columns(phrase=phrase).filter(
+        within_one_text, pl.col("phrase").str.len_chars().is_in(list(lengths))
+    )
+
+
+def _words(texts: pl.Series) -> pl.Series:
+    return texts.str.to_lowercase().str.extract_all(_WORD)
+
+
+def _digest(phrase: str, secret: bytes) -> str:
+    return f"{keyed(f'erased {phrase}', secret):032x}"

@@ -1,0 +1,123 @@
+"""Erasing a version, a file or one person. A worker does the work, in turn with the dataset's uploads."""
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+
+from fairline.catalogue import changelog, jobs, purging
+from fairline.catalogue.access import Access, datasets_for, find_dataset
+from fairline.catalogue.lookups import find_file, find_version
+from fairline.catalogue.models import (
+    Change,
+    Comparison,
+    Dataset,
+    Erasure,
+    Job,
+    Link,
+    Reading,
+    UploadFile,
+    User,
+    Version,
+    VersionFile,
+)
+from fairline.catalogue.parts import open_table
+from fairline.catalogue.storage import local_path
+from fairline.errors import InputError
+from fairline.plain import Json
+
+
+def preview_person(user: User, slug: str, value: str) -> list[Json]:
+    """The files that would be erased, here and in the derived datasets that the user maintains."""
+    matches = []
+    for dataset in _with_derived(user, slug):
+        counts = matching_readings(dataset, _traces(user, slug, value, dataset))
+        files = VersionFile.objects.filter(reading__in=counts).select_related("version")
+        matches += [
+            {
+                "dataset": dataset.slug,
+                "version": file.version.number,
+                "file": file.name,
+                "rows": counts[file.reading_id],
+            }
+            for file in files
+        ]
+    return matches
+
+
+@transaction.atomic
+def request_erasure(user: User, slug: str, *, version: str = "", file: str = "", value: str = "") -> Erasure:
+    dataset = find_dataset(user, slug, Access.MAINTAIN)
+    if bool(value) == bool(version or file):
+        raise InputError("Give a version, a file, or the value that identifies a person.")
+    if file:
+        return _queued(dataset, user, file=find_file(user, slug, version or "latest", file).file)
+    if version:
+        return _queued(dataset, user, version=find_version(user, slug, version))
+    erasures = [_queued(one, user, traces=_traces(user, slug, value, one)) for one in _with_derived(user, slug)]
+    return erasures[0]
+
+
+def _queued(dataset: Dataset, user: User, **target: object) -> Erasure:
+    erasure = dataset.erasures.create(user=user, **target)
+    jobs.enqueue_for_dataset(Job.Kind.ERASURE, erasure.pk, dataset.pk)
+    return erasure
+
+
+def _with_derived(user: User, slug: str) -> list[Dataset]:
+    found = [find_dataset(user, slug, Access.MAINTAIN)]
+    for parent in found:  # which grows, so that a dataset derived from a derived one is reached too
+        children = Link.objects.filter(parent__dataset=parent).values("child__dataset")
+        found += datasets_for(user, Access.MAINTAIN).filter(pk__in=children).exclude(pk__in=[one.pk for one in found])
+    return found
+
+
+def _traces(user: User, slug: str, value: str, dataset: Dataset) -> list[Json]:
+    """A derived dataset may hold its own pseudonyms, or its source's."""
+    from fairline.anonymisation.traces import traces_of
+
+    source = find_dataset(user, slug, Access.MAINTAIN)
+    return traces_of(value, dataset.key, {source.key, dataset.key})
+
+
+def matching_readings(dataset: Dataset, traces: list[Json]) -> dict[int, int]:
+    """For each reading that has the person, in how many rows or lines."""
+    readings = Reading.objects.filter(file__dataset=dataset).select_related("file__dataset")
+    return {reading.pk: count for reading in readings if (count := count_matches(reading, traces, dataset.key))}
+
+
+def count_matches(reading: Reading, traces: list[Json], key: bytes) -> int:
+    from fairline.anonymisation.traces import lines_with, rows_with
+
+    if tables := reading.tables.all():
+        return sum(int(rows_with(open_table(stored), traces, key).sum()) for stored in tables)
+    return lines_with(local_path(reading.file.key), traces, key)
+
+
+@transaction.atomic
+def bury(dataset: Dataset, versions: QuerySet[Version]) -> list[str]:
+    """Leave tombstones of these versions. Bytes that another version still has stay."""
+    buried = list(versions)
+    sent = UploadFile.objects.filter(upload__version__in=buried)
+    files = {
+        *sent.values_list("file", flat=True),
+        *VersionFile.objects.filter(version__in=buried).values_list("file", flat=True),
+    }
+    Comparison.objects.filter(Q(old__in=buried) | Q(new__in=buried)).delete()
+    Link.objects.filter(Q(child__in=buried) | Q(parent__in=buried)).delete()
+    VersionFile.objects.filter(version__in=buried).delete()
+    sent.delete()
+    dataset.uploads.filter(version__in=buried).update(holds=[], steps=[], recipe={}, reason="", remove=[])
+    dataset.versions.filter(pk__in=[one.pk for one in buried]).update(state=Version.State.ERASED, steps=[])
+    purging.delete_files(files, unless_in=(VersionFile, UploadFile))
+    _forget_listed_values(dataset)
+    if dataset.latest in buried:
+        dataset.latest = dataset.versions.filter(state=Version.State.RELEASED).first()
+    dataset.save(update_fields=["latest", "rules"])
+    for version in buried:
+        changelog.record(Change.Kind.ERASED, dataset, version.number)
+    return [version.number for version in buried]
+
+
+def _forget_listed_values(dataset: Dataset) -> None:
+    """Proposed rules quote the values of a column of labels."""
+    for field in dataset.rules.get("fields", []):
+        field.get("constraints", {}).pop("enum", None)

@@ -1,0 +1,70 @@
+"""What maintainers decide about personal data. Decisions are kept with the dataset, each under a finding's key."""
+
+from collections.abc import Mapping
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from fairline.catalogue import purging
+from fairline.catalogue.models import Copy, Upload, UploadFile, User
+from fairline.catalogue.services.uploads import locked_upload, requeue
+from fairline.errors import ConflictError, InputError
+from fairline.phrases import listed, quoted
+
+KEEP = "keep"
+TREATMENTS = ("pseudonymise", "remove", "category", "mask", "redact", "generalise", "shift-dates", "noise")
+CHOICES = (*TREATMENTS, "k-anonymise", KEEP)
+
+
+def copies_of(upload: Upload) -> QuerySet[Copy]:
+    return Copy.objects.filter(original__upload=upload).select_related("file", "original")
+
+
+@transaction.atomic
+def release_upload(
+    user: User, slug: str, uuid: UUID, *, reason: str = "", confirm: bool = False, anonymised: bool = False
+) -> Upload:
+    """Let a held upload go out. It is compared afresh, since the latest version may have changed."""
+    upload, reason = locked_upload(user, slug, uuid, Upload.State.HELD), reason.strip()
+    if anonymised and not copies_of(upload):
+        raise ConflictError("This upload has no anonymised copy.")
+    if upload.needs_reason and not reason and not anonymised:
+        raise InputError("Give the reason why this upload may be released.")
+    if upload.overtaken and not confirm:
+        raise ConflictError("A later upload was released while this one was held. Confirm to release it over that one.")
+    decided = {hold["finding"]: KEEP for hold in upload.holds if reason and "finding" in hold}
+    decided |= adopt(upload, copies_of(upload)) if anonymised else {}
+    upload.dataset.refresh_from_db(fields=["decisions"])
+    upload.dataset.decisions |= decided
+    upload.dataset.save(update_fields=["decisions"])
+    purging.drop(copies_of(upload))
+    upload.reason, upload.decided_by, upload.confirm = reason, user, True
+    return requeue(upload)
+
+
+def adopt(upload: Upload, copies: QuerySet[Copy]) -> dict[str, str]:
+    """Put the copies in the place of their originals, and give the treatments that they stand for."""
+    treatments: dict[str, str] = {}
+    for copy in copies:
+        UploadFile.objects.filter(pk=copy.original_id).update(superseded=True, reading=None, expires=purging.expiry())
+        upload.files.create(name=copy.name, file=copy.file, reading_id=copy.reading_id, made=True, anonymised=True)
+        upload.steps += copy.steps
+        treatments |= copy.treatments
+    upload.save(update_fields=["steps"])
+    copies.delete()
+    return treatments
+
+
+@transaction.atomic
+def change_treatments(user: User, slug: str, uuid: UUID, treatments: Mapping[str, str]) -> Upload:
+    """Prepare the copy again, treating these columns so. The upload stays held."""
+    upload = locked_upload(user, slug, uuid, Upload.State.HELD)
+    found = {hold["column"] for hold in upload.holds if "column" in hold}
+    if unknown := [name for name in treatments if name not in found]:
+        raise InputError(f"treatments: the scan found nothing in {listed(map(quoted, unknown))}.")
+    if not set(treatments.values()) <= set(CHOICES):
+        raise InputError(f"treatments: each must be one of {listed(CHOICES, 20)}.")
+    purging.drop(copies_of(upload))
+    upload.treatments |= treatments
+    return requeue(upload)

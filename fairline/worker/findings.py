@@ -1,0 +1,43 @@
+"""What a file's scan found, each under the key by which a decision about it carries over."""
+
+from dataclasses import dataclass
+
+from fairline.anonymisation.scan import PROPERTY
+from fairline.catalogue.models import Reading
+from fairline.phrases import quoted
+
+
+@dataclass(frozen=True)
+class Finding:
+    key: str
+    message: str
+    kind: str
+    column: str = ""
+    table: str = ""
+    role: str = ""
+
+
+def findings_in(name: str, reading: Reading) -> list[Finding]:
+    found = [
+        Finding(
+            f"{one['kind']} in column {one['name']}",
+            _message(f"{name}, column {quoted(one['name'])}", one["kind"], one["example"]),
+            one["kind"],
+            one["name"],
+            one["table"],
+            one["role"],
+        )
+        for one in reading.scan["columns"]
+    ]
+    places = {(one["where"], one["kind"]): one["example"] for one in reading.scan["spans"]}
+    for (place, kind), example in places.items():
+        # Other text, or other faces, are something new. A property is known by its first letter and length.
+        key = f"{place} {example}" if kind == PROPERTY else f"{kind} in file {reading.file.sha256}"
+        found.append(Finding(key, _message(name if place == name else f"{name}, {place}", kind, example), kind))
+    return found
+
+
+def _message(where: str, kind: str, example: str) -> str:
+    if kind in ("face", "metadata"):
+        return f"Personal data in {where}: {example}"
+    return f"Personal data in {where}: {kind.replace('_', ' ').replace('quasi ', 'quasi-')}, such as {example}"

@@ -1,0 +1,172 @@
+"""Review, retention and erasure. The canaries are values that appear nowhere else."""
+
+import io
+import re
+from datetime import timedelta
+from pathlib import Path
+
+import polars as pl
+import pytest
+from django.apps import apps
+from django.core.files.storage import default_storage
+from django.test import Client
+from django.utils import timezone
+
+from fairline.catalogue.models import Dataset, UploadFile
+from fairline.catalogue.purging import drop_expired
+from fairline.worker.runner import work
+from tests.support.catalogue import DATASETS, body_of, routes
+from tests.support.needs import public_data
+from tests.support.samples import readings
+
+MAIL, PHONE = "zq.canary@example.org", "+44 20 7946 0958"
+
+
+def orders(rows=40):
+    mails = [MAIL if i % 20 == 3 else f"buyer{i}@example.org" for i in range(rows)]
+    remarks = [f"Please call {PHONE} before noon" if i == 3 else "Leave it at the door" for i in range(rows)]
+    return readings(100).head(rows).with_columns(mail=pl.Series(mails), remark=pl.Series(remarks))
+
+
+def table_of(owner, slug, number="latest"):
+    return pl.read_csv(io.BytesIO(body_of(owner.api.get(f"{DATASETS}{slug}/versions/{number}/files/data.csv"))))
+
+
+def crawl(client, slug, upload):
+    """Every route, also any that is added later, with every version in it."""
+    addresses = {"/catalog.ttl", "/catalog.jsonld", "/?q=canary"}
+    for number in ("1.0.0", "1.1.0"):
+        values = {"slug": slug, "number": number, "uuid": upload["url"].split("/")[-2], "name": "data.csv"}
+        addresses |= {re.sub(r"<\w+:(\w+)>", lambda part, v=values: v.get(part[1], "1"), route) for route in routes()}
+        addresses |= {f"/datasets/{slug}/versions/{number}?format=ttl"}
+    seen = [client.get(address) for address in sorted(addresses)]
+    assert all(response.status_code < 500 for response in seen)
+    return b"".join(map(body_of, seen)).decode(errors="replace")
+
+
+def everything_stored(slug):
+    rows = str([list(model.objects.values()) for model in apps.get_models()])
+    paths = [p for p in Path(default_storage.path(str(Dataset.objects.get(slug=slug).uuid))).rglob("*") if p.is_file()]
+    return rows + "".join(pl.read_parquet(p).write_json() if p.suffix == ".parquet" else p.read_text() for p in paths)
+
+
+def erase(owner, slug, **target):
+    assert owner.post(f"{DATASETS}{slug}/erasures/", **target).status_code == 202
+    work()
+    return owner.api.get(f"{DATASETS}{slug}/erasures/").json()["results"][0]
+
+
+def test_no_canary_gets_out_while_held_once_released_or_in_the_next_diff(owner, outsider, caplog):
+    slug = owner.create()
+
+    def leaked(upload):
+        text = crawl(Client(), slug, upload) + crawl(outsider.browser, slug, upload) + caplog.text
+        return [canary for canary in (MAIL, PHONE) if canary in text]
+
+    held = owner.upload(slug, orders())
+    assert (held["state"], leaked(held)) == ("held", [])
+    assert MAIL in crawl(owner.browser, slug, held)  # so the crawl would notice
+    assert (owner.release(held, anonymised=True)["version"], leaked(held)) == ("1.0.0", [])
+    second = owner.upload(slug, orders(50))
+    assert (second["version"], second["comparison"]["relation"], leaked(second)) == ("1.1.0", "revision", [])
+    assert table_of(owner, slug).head(40).equals(table_of(owner, slug, "1.0.0"))
+    assert table_of(owner, slug)[3, "remark"] == "Please call [PHONE] before noon"
+    assert '"anonymise"' in Client().get(f"/datasets/{slug}/versions/1.1.0?format=ttl").text
+
+
+def test_each_dataset_has_its_own_pseudonyms(owner):
+    slugs = [owner.create(title) for title in ("One", "Other")]
+    for slug in slugs:
+        owner.release(owner.upload(slug, orders()), anonymised=True)
+    one, other = (set(table_of(owner, slug)["mail"]) for slug in slugs)
+    assert (len(one), one & other) == (orders()["mail"].n_unique(), set())
+
+
+def test_treatments_can_be_changed_and_only_what_is_new_holds_again(owner):
+    slug = owner.create()
+    held = owner.upload(slug, orders())
+    assert MAIL not in str(held["copies"]) + str(held["holds"])
+    assert owner.post(held["url"] + "treatments/", treatments={"time": "remove"}).status_code == 400
+    owner.post(held["url"] + "treatments/", treatments={"mail": "remove", "remark": "keep"})
+    assert owner.outcome(held["url"])["state"] == "held"
+    assert owner.release(held, anonymised=True)["state"] == "held"  # what is kept needs a reason
+    assert owner.release(held, reason="It is the shop's own number.")["state"] == "ready"
+
+    assert owner.upload(slug, orders(50))["state"] == "ready"
+    assert ("mail" in table_of(owner, slug), PHONE in table_of(owner, slug)[3, "remark"]) == (False, True)
+    later = owner.upload(slug, orders(50).with_columns(card=pl.lit("4111 1111 1111 1111")))
+    assert (later["state"], later["holds"][-1]["column"]) == ("held", "card")
+
+
+def test_the_copy_of_rows_that_single_people_out_is_k_anonymous(owner):
+    slug = owner.create()
+    held = owner.upload(slug, pl.read_csv(public_data("people/adult.csv"), n_rows=2000))
+    grouped = [one["column"] for one in held["copies"][0]["preview"] if one["treatment"] == "k-anonymise"]
+    assert owner.release(held, anonymised=True)["state"] == "ready"
+    assert {"age", "sex"} <= set(grouped)
+    assert table_of(owner, slug).group_by(grouped).len()["len"].min() >= 5
+
+
+def test_a_text_file_is_redacted_and_its_creators_do_not_hold_it(owner):
+    slug = owner.create(creators=[{"name": "Maria Schmidt"}])
+    assert owner.upload(slug, b"Collected by Dr. Maria Schmidt.\n", "README.md")["state"] == "ready"
+    held = owner.upload(slug, f"Complaints came from {MAIL}.\n".encode(), "notes.md")
+    assert owner.release(held, anonymised=True)["state"] == "ready"
+    assert (
+        body_of(Client().get(f"{DATASETS}{slug}/versions/latest/files/notes.md")) == b"Complaints came from [EMAIL].\n"
+    )
+
+
+@pytest.mark.django_db(transaction=True)
+def test_originals_are_deleted_when_their_time_is_up(owner):
+    slug = owner.create()
+    original = owner.release(owner.upload(slug, orders()), anonymised=True)["originals"][0]["download_url"]
+    drop_expired()
+    assert MAIL.encode() in body_of(owner.api.get(original))
+    UploadFile.objects.exclude(expires=None).update(expires=timezone.now() - timedelta(seconds=1))
+    drop_expired()
+    assert (owner.api.get(original).status_code, MAIL in everything_stored(slug)) == (404, False)
+    assert table_of(owner, slug).height == 40
+
+
+@pytest.mark.django_db(transaction=True)
+@pytest.mark.parametrize("decision", [{"anonymised": True}, {"reason": "They agreed."}])
+def test_an_erased_person_is_nowhere_and_cannot_come_back(owner, decision):
+    slug = owner.create()
+    owner.release(owner.upload(slug, {"data.csv": orders(), "README.md": b"Orders.\n"}), **decision)
+    last = owner.upload(slug, orders(50))
+    waiting = owner.upload(slug, orders(50).with_columns(card=pl.lit("4111 1111 1111 1111")))
+    alias = table_of(owner, slug)[3, "mail"]
+    owner.post(f"{DATASETS}{slug}/versions/latest/runs/", recipe=["scale"], title="Derived")
+    work()
+    matches = owner.post(f"{DATASETS}{slug}/erasures/matches/", value=MAIL.upper()).json()["matches"]
+    assert {(one["dataset"], one["version"], one["rows"]) for one in matches} == {
+        (slug, "1.0.0", 2),
+        (slug, "1.1.0", 3),
+        ("derived", "1.0.0", 3),
+    }
+    assert MAIL in everything_stored(slug)
+
+    assert erase(owner, slug, value=MAIL)["erased"] == ["1.1.0", "1.0.0"]
+    left = everything_stored(slug) + everything_stored("derived") + crawl(owner.browser, slug, last)
+    assert [value for value in (MAIL, PHONE, alias) if value in left] == []
+    assert (table_of(owner, slug).height, table_of(owner, "derived").height) == (47, 47)
+    assert sorted(owner.file_names(slug)) == ["README.md", "data.csv"]
+    assert owner.outcome(waiting["url"])["state"] == "discarded"
+    tombstone = Client().get(f"/datasets/{slug}/versions/1.1.0")
+    assert (tombstone.status_code, f"/datasets/{slug}/versions/2.0.0" in tombstone.text) == (410, True)
+    assert "3 rows of someone who was erased" in str(owner.upload(slug, orders(50))["holds"])
+
+
+@pytest.mark.django_db(transaction=True)
+def test_erasing_a_file_or_a_version(owner):
+    slug = owner.create()
+    owner.upload(slug, {"data.csv": readings(40), "secret.md": b"filecanary\n"})
+    assert erase(owner, slug, file="secret.md")["erased"] == ["1.0.0"]
+    assert (owner.file_names(slug), "filecanary" in everything_stored(slug)) == (["data.csv"], False)
+
+    number = owner.upload(slug, readings(40).with_columns(versioncanary=pl.col("sensor_0") * 2))["version"]
+    assert erase(owner, slug, version=number)["erased"] == [number]
+    assert "versioncanary" not in everything_stored(slug)
+    assert owner.api.get(f"{DATASETS}{slug}/versions/{number}/").status_code == 410
+    assert table_of(owner, slug).shape == readings(40).shape
