@@ -28,7 +28,7 @@ class Tagger:
         from transformers import AutoModelForTokenClassification
         from transformers.utils import logging
 
-        logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+        logging.disable_progress_bar()
         self._network = AutoModelForTokenClassification.from_pretrained(folder, local_files_only=True).eval()
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.no_padding()
