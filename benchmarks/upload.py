@@ -31,6 +31,9 @@ def _upload(service: Service, slug: str, path: Path, expected: str) -> float:
     with path.open("rb") as file:
         upload = service.upload(slug, file)
     seconds = time.perf_counter() - started
+    if expected == "1.0.0" and upload["state"] == "held":  # the model takes some of the made-up words for names
+        service.api.post(upload["url"] + "release/", json={"reason": "Generated text."}).raise_for_status()
+        upload = service.outcome(upload["url"])
     assert upload["version"] == expected, upload
     # The checks that follow a release must not run into the next measurement.
     wait_for(lambda: service.api.get(upload["files"][0]["profile_url"]).json()["marks"], pause=0.2)
