@@ -13,6 +13,7 @@ BASE_URL = os.environ.get("FAIRLINE_BASE_URL", "http://127.0.0.1:8000").rstrip("
 CATALOGUE_TITLE = os.environ.get("FAIRLINE_TITLE", "Fairline")
 BROKER_URL = os.environ.get("FAIRLINE_BROKER_URL", "")
 SPARQL_URL = os.environ.get("FAIRLINE_SPARQL_URL", "http://127.0.0.1:8001")
+ERASURE_LOG = Path(os.environ.get("FAIRLINE_ERASURE_LOG") or HOME / "erasures.jsonl")
 ORIGINALS_DAYS = float(os.environ.get("FAIRLINE_ORIGINALS_DAYS", "30"))
 SPARQL_SECONDS = float(os.environ.get("FAIRLINE_SPARQL_SECONDS", "20"))
 SPARQL_MEGABYTES = int(os.environ.get("FAIRLINE_SPARQL_MEGABYTES", "1000"))

@@ -34,6 +34,7 @@ def run_service(host: str, port: int, workers: int, *, demo: bool) -> None:
         shutil.rmtree(home / "tmp", ignore_errors=True)  # what a crash left half received
         open_catalogue()
         greeting = _prepare(demo=demo)
+        _repeat_erasures()
         stopping = threading.Event()
         for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             signal.signal(ending, lambda *_: stopping.set())
@@ -103,6 +104,12 @@ def _children(web: socket.socket, sparql: socket.socket, workers: int, scratch: 
         ),
         Child("worker", [*python, *celery, *alone], environment),
     ]
+
+
+def _repeat_erasures() -> None:
+    from fairline.catalogue.services.erasure_log import erase_again
+
+    erase_again()
 
 
 def _sweep() -> None:

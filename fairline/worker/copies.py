@@ -89,7 +89,8 @@ class _Copier:
         chosen = {
             one.column: self._treatment(one, table) for one in self.findings if one.column and one.table == table.name
         }
-        treated = {column: how for column, how in chosen.items() if how != KEEP}
+        # Redacting can miss something, so its result is scanned again.
+        treated = [column for column, how in chosen.items() if how not in (KEEP, "redact")]
         steps: list[Json] = [{"anonymise": {"treatments": {n: how for n, how in chosen.items() if how in TREATMENTS}}}]
         if grouped := [column for column, how in chosen.items() if how == _IN_GROUPS]:
             coarsened = [column for column, how in chosen.items() if how == "generalise"]  # a year of birth still tells
@@ -102,7 +103,11 @@ class _Copier:
         ]
         rules = rules_sparing(self.upload.dataset.rules, run.table, table.names)
         reading = self.store.made(run, name, rules, [*treated, *protected])
-        return self._copy(name, reading, chosen, run.steps, preview)
+        # Steps are published, and their reports and later sentences describe the original.
+        told = [
+            step | {"report": {}, "summary": step["summary"].partition(". ")[0].rstrip(".") + "."} for step in run.steps
+        ]
+        return self._copy(name, reading, chosen, told, preview)
 
     def _treatment(self, finding: Finding, table: Table) -> str:
         decided = self.upload.treatments.get(finding.column) or self.upload.dataset.decisions.get(finding.key)

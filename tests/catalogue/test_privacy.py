@@ -2,6 +2,7 @@
 
 import io
 import re
+import shutil
 from datetime import timedelta
 from pathlib import Path
 
@@ -9,11 +10,13 @@ import polars as pl
 import pytest
 from django.apps import apps
 from django.core.files.storage import default_storage
+from django.core.management import call_command
 from django.test import Client
 from django.utils import timezone
 
 from fairline.catalogue.models import Dataset, UploadFile
 from fairline.catalogue.purging import drop_expired
+from fairline.catalogue.services.erasure_log import erase_again
 from fairline.worker.runner import work
 from tests.support.catalogue import DATASETS, body_of, routes
 from tests.support.needs import public_data
@@ -98,6 +101,15 @@ def test_treatments_can_be_changed_and_only_what_is_new_holds_again(owner):
     assert (later["state"], later["holds"][-1]["column"]) == ("held", "card")
 
 
+def test_releasing_one_original_does_not_end_the_treatment_of_later_ones(owner):
+    slug = owner.create()
+    owner.release(owner.upload(slug, orders()), anonymised=True)
+    with_card = orders().with_columns(card=pl.lit("4111 1111 1111 1111"))
+    owner.release(owner.upload(slug, with_card), reason="These people agreed.")
+    assert owner.upload(slug, with_card.head(39))["state"] == "ready"
+    assert MAIL not in table_of(owner, slug)["mail"]
+
+
 def test_the_copy_of_rows_that_single_people_out_is_k_anonymous(owner):
     slug = owner.create()
     held = owner.upload(slug, pl.read_csv(public_data("people/adult.csv"), n_rows=2000))
@@ -170,3 +182,24 @@ def test_erasing_a_file_or_a_version(owner):
     assert "versioncanary" not in everything_stored(slug)
     assert owner.api.get(f"{DATASETS}{slug}/versions/{number}/").status_code == 410
     assert table_of(owner, slug).shape == readings(40).shape
+
+
+@pytest.mark.django_db(transaction=True)
+def test_grant_holders_are_told_and_a_restored_backup_is_erased_again(owner, outsider, tmp_path):
+    slug = owner.create(visibility="restricted")
+    owner.api.put(f"{DATASETS}{slug}/grants/outsider/")
+    owner.release(owner.upload(slug, orders()), reason="They agreed.")
+    call_command("dumpdata", "catalogue", output=tmp_path / "backup.json")
+    shutil.copytree(store := default_storage.path(str(Dataset.objects.get().uuid)), tmp_path / "files")
+    erase(owner, slug, value=MAIL)
+    notice = "Delete any copies"
+    assert (notice in outsider.browser.get("/").text, notice in Client().get("/").text) == (True, False)
+
+    call_command("flush", interactive=False)
+    call_command("loaddata", tmp_path / "backup.json")
+    shutil.rmtree(store)
+    shutil.copytree(tmp_path / "files", store)
+    assert MAIL in everything_stored(slug)
+    erase_again()
+    work()
+    assert (MAIL in everything_stored(slug), table_of(owner, slug).height) == (False, 38)

@@ -2,6 +2,7 @@
 
 import hashlib
 
+import polars as pl
 import pytest
 
 import fairline
@@ -155,3 +156,24 @@ def test_raw_air_quality_through_its_suggested_fixes(service, page):
     assert [step["operation"] for step in steps] == ["missing", "drop-columns", "impute"]
     assert '"-200"' in steps[0]["parameters"]
     assert float(steps[2]["joules"]) > 0
+
+
+def test_a_held_table_is_released_as_its_copy_and_a_person_is_erased(service, page):
+    slug = service.create("Members")
+    mails = pl.Series([f"member{i}@example.org" for i in range(30)])
+    held = service.upload(slug, readings(30).with_columns(mail=mails).write_csv().encode())
+    page.goto(f"/datasets/{slug}/uploads/{held['url'].split('/')[-2]}")
+    page.get_by_role("button", name="Release the anonymised copy").click()
+    page.get_by_role("link", name="version 1.0.0").wait_for()
+    downloads = (
+        f'SELECT ?url WHERE {{ ?file dcat:downloadURL ?url FILTER CONTAINS(STR(?url), "/{slug}/versions/1.0.0/") }}'
+    )
+    assert service.select(downloads)
+
+    page.goto(f"/datasets/{slug}/erase")
+    page.get_by_label("A person").fill("member7@example.org")
+    page.get_by_role("button", name="Check").click()
+    page.get_by_role("cell", name="1.0.0").wait_for()
+    page.get_by_role("button", name="Erase for good").click()
+    wait_for(lambda: service.anonymous.get(f"/datasets/{slug}/versions/2.0.0").status_code == 200)
+    assert (page.goto(f"/datasets/{slug}/versions/1.0.0").status, service.select(downloads)) == (410, [])

@@ -358,6 +358,7 @@ class Migration(migrations.Migration):
             name='Erasure',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('uuid', models.UUIDField(default=uuid.uuid4, editable=False, unique=True)),
                 ('created', models.DateTimeField(auto_now_add=True)),
                 ('traces', models.JSONField(default=list, help_text='Keyed hashes of a value and its pseudonyms.')),
                 ('erased', models.JSONField(help_text='The numbers of the erased versions, once it is done.', null=True)),

@@ -1,3 +1,5 @@
+from uuid import uuid4
+
 from django.db import models
 
 from fairline.catalogue.models.datasets import Dataset
@@ -20,6 +22,7 @@ class Copy(NamedFile):
 class Erasure(models.Model):
     """The audit entry of erasing a version, a file or a person. It holds nothing of what was erased."""
 
+    uuid = models.UUIDField(default=uuid4, unique=True, editable=False)
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="erasures")
     user = models.ForeignKey(User, models.PROTECT, related_name="+")
     created = models.DateTimeField(auto_now_add=True)

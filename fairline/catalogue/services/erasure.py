@@ -1,17 +1,20 @@
 """Erasing a version, a file or one person. A worker does the work, in turn with the dataset's uploads."""
 
+from datetime import timedelta
+from functools import partial
+
 from django.db import transaction
 from django.db.models import Q, QuerySet
+from django.utils import timezone
 
-from fairline.catalogue import changelog, jobs, purging
-from fairline.catalogue.access import Access, datasets_for, find_dataset
+from fairline.catalogue import changelog, purging
+from fairline.catalogue.access import Access, Visitor, datasets_for, find_dataset
 from fairline.catalogue.lookups import find_file, find_version
 from fairline.catalogue.models import (
     Change,
     Comparison,
     Dataset,
     Erasure,
-    Job,
     Link,
     Reading,
     UploadFile,
@@ -20,9 +23,18 @@ from fairline.catalogue.models import (
     VersionFile,
 )
 from fairline.catalogue.parts import open_table
+from fairline.catalogue.services import erasure_log
 from fairline.catalogue.storage import local_path
 from fairline.errors import InputError
 from fairline.plain import Json
+
+_NOTICES_LAST = timedelta(days=90)
+
+
+def erasures_to_tell(user: Visitor) -> list[Erasure]:
+    """Those who were granted the data may still hold copies of what was erased."""
+    recent = Erasure.objects.filter(dataset__grants__user__pk=user.pk, created__gt=timezone.now() - _NOTICES_LAST)
+    return [erasure for erasure in recent.select_related("dataset") if erasure.erased] if user.pk else []
 
 
 def preview_person(user: User, slug: str, value: str) -> list[Json]:
@@ -58,7 +70,8 @@ def request_erasure(user: User, slug: str, *, version: str = "", file: str = "",
 
 def _queued(dataset: Dataset, user: User, **target: object) -> Erasure:
     erasure = dataset.erasures.create(user=user, **target)
-    jobs.enqueue_for_dataset(Job.Kind.ERASURE, erasure.pk, dataset.pk)
+    transaction.on_commit(partial(erasure_log.write_down, erasure))
+    erasure_log.queue(erasure)
     return erasure
 
 

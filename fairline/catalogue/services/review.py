@@ -33,14 +33,23 @@ def release_upload(
         raise InputError("Give the reason why this upload may be released.")
     if upload.overtaken and not confirm:
         raise ConflictError("A later upload was released while this one was held. Confirm to release it over that one.")
-    decided = {hold["finding"]: KEEP for hold in upload.holds if reason and "finding" in hold}
-    decided |= adopt(upload, copies_of(upload)) if anonymised else {}
     upload.dataset.refresh_from_db(fields=["decisions"])
-    upload.dataset.decisions |= decided
+    upload.dataset.decisions |= _kept(upload) if reason else {}
+    upload.dataset.decisions |= adopt(upload, copies_of(upload)) if anonymised else {}
     upload.dataset.save(update_fields=["decisions"])
     purging.drop(copies_of(upload))
     upload.reason, upload.decided_by, upload.confirm = reason, user, True
     return requeue(upload)
+
+
+def _kept(upload: Upload) -> dict[str, str]:
+    """A reason for one upload does not end a column's treatment. Only choosing to keep that column does."""
+    return {
+        hold["finding"]: KEEP
+        for hold in upload.holds
+        if "finding" in hold
+        and (hold["finding"] not in upload.dataset.decisions or upload.treatments.get(hold.get("column")) == KEEP)
+    }
 
 
 def adopt(upload: Upload, copies: QuerySet[Copy]) -> dict[str, str]:

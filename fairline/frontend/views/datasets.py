@@ -10,6 +10,7 @@ from fairline.catalogue.access import Access, datasets_for, find_dataset
 from fairline.catalogue.lookups import search_datasets, with_details
 from fairline.catalogue.models import Dataset, Upload
 from fairline.catalogue.services.datasets import create_dataset, edit_dataset
+from fairline.catalogue.services.erasure import erasures_to_tell
 from fairline.catalogue.services.uploads import submit_upload
 from fairline.frontend.forms import DatasetForm, NewDatasetForm, RulesForm
 from fairline.frontend.views.common import errors_into, negotiated, signed_in
@@ -27,7 +28,12 @@ def home(request: HttpRequest) -> HttpResponse:
     return render(
         request,
         "frontend/home.html",
-        {"query": query, "page": page, "held": held.select_related("dataset")[:10]},
+        {
+            "query": query,
+            "page": page,
+            "held": held.select_related("dataset")[:10],
+            "erasures": erasures_to_tell(request.user),
+        },
     )
 
 
