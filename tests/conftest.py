@@ -1,4 +1,3 @@
-import os
 import shutil
 import subprocess
 
@@ -7,9 +6,6 @@ from hypothesis import settings as hypothesis_settings
 
 from tests.support.needs import lacking
 from tests.support.service import COMMAND, Service
-
-# Only the tests of the model itself should need it.
-os.environ["FAIRLINE_NAME_MODEL"] = "none"
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")

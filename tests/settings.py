@@ -8,6 +8,7 @@ import tempfile
 for name in [name for name in os.environ if name.startswith("FAIRLINE_") and "_TESTS_" not in name]:
     del os.environ[name]
 os.environ["FAIRLINE_HOME"] = tempfile.mkdtemp(prefix="fairline-tests-")
+os.environ["FAIRLINE_NAME_MODEL"] = "none"  # only the tests of the model itself should need it
 atexit.register(shutil.rmtree, os.environ["FAIRLINE_HOME"], ignore_errors=True)
 
 from fairline.settings import *  # noqa: E402, F403

@@ -104,7 +104,7 @@ class _Copier:
         rules = rules_sparing(self.upload.dataset.rules, run.table, table.names)
         reading = self.store.made(run, name, rules, [*treated, *protected])
         # Steps are published, and their reports and later sentences describe the original.
-        told = [
+        told: list[Json] = [
             step | {"report": {}, "summary": step["summary"].partition(". ")[0].rstrip(".") + "."} for step in run.steps
         ]
         return self._copy(name, reading, chosen, told, preview)

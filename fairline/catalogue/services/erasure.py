@@ -33,8 +33,8 @@ _NOTICES_LAST = timedelta(days=90)
 
 def erasures_to_tell(user: Visitor) -> list[Erasure]:
     """Those who were granted the data may still hold copies of what was erased."""
-    recent = Erasure.objects.filter(dataset__grants__user__pk=user.pk, created__gt=timezone.now() - _NOTICES_LAST)
-    return [erasure for erasure in recent.select_related("dataset") if erasure.erased] if user.pk else []
+    recent = Erasure.objects.filter(dataset__grants__user__pk=user.pk or 0, created__gt=timezone.now() - _NOTICES_LAST)
+    return [erasure for erasure in recent.select_related("dataset") if erasure.erased]
 
 
 def preview_person(user: User, slug: str, value: str) -> list[Json]:

@@ -41,7 +41,7 @@ def comparable(old: pl.Series, new: pl.Series) -> tuple[pl.Series, pl.Series]:
 
 
 def _settled(old: pl.Series, new: pl.Series) -> pl.Series | None:
-    """Dates or numbers that stayed text because they could be read two ways, read the way that the new ones bear out."""
+    """Text that could be read as dates or numbers in two ways, read the way that the new values bear out."""
     ways = _TWO_WAYS.get(type_name(new.dtype), ())
     if old.dtype != pl.String or not ways:
         return None
