@@ -27,6 +27,7 @@ class Service:
         self.folder, self.arguments, self.command = Path(folder), arguments, command
         self.home, self.log = self.folder / "home", self.folder / "serve.log"
         inherited = {name: value for name, value in os.environ.items() if not name.startswith(("FAIRLINE_", "DJANGO_"))}
+        inherited |= {name: os.environ[name] for name in ["FAIRLINE_NAME_MODEL"] if name in os.environ}
         self.environment = inherited | {"FAIRLINE_HOME": str(self.home)} | variables
         self.port = self.password = self.token = None
 
