@@ -1,6 +1,7 @@
 """Telling from a column's heading and values whether it identifies people."""
 
 import re
+from collections.abc import Iterator
 
 import polars as pl
 
@@ -23,19 +24,19 @@ _PERSONAL_HEADINGS = {
 Identifier = tuple[str, str, bool]
 
 
-def direct_identifier(values: pl.Series) -> Identifier | None:
-    """Patterns go through every cell. Names and streets are told from a sample."""
+def identifiers_in(values: pl.Series) -> list[Identifier]:
+    """Each kind that the column has. Patterns go through every cell; names and streets are told from a sample."""
     present = values.drop_nulls()
     if present.is_empty():
-        return None
+        return []
     words = " ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", values.name)).lower()
     for kind, heading in _PERSONAL_HEADINGS.items():
         if re.fullmatch(heading, words):
-            return kind, str(present[0]), True
+            return [(kind, str(present[0]), True)]
     if values.dtype.is_temporal():
-        return None
+        return []
     listed = kind_of_values(present) if values.dtype == pl.String else None
-    return (listed, present[0], True) if listed else _by_pattern(present)
+    return [(listed, present[0], True)] if listed else list(_by_pattern(present))
 
 
 def is_free_text(values: pl.Series) -> bool:
@@ -46,15 +47,16 @@ def is_free_text(values: pl.Series) -> bool:
     return bool(4 * some.str.contains(r"\p{L}\S*\s+\S+\s+\S+\s+\S").sum() > len(some))
 
 
-def _by_pattern(present: pl.Series) -> Identifier | None:
+def _by_pattern(present: pl.Series) -> Iterator[Identifier]:
     numeric = present.dtype != pl.String
     texts = present.filter(present.is_between(*_CARD_RANGE)).cast(pl.String) if numeric else present
     suspects = texts.filter(texts.str.contains(_ANY_PATTERN)).unique(maintain_order=True)
     for pattern in PATTERNS if len(suspects) else ():
         if value := _first_confirmed(pattern, suspects, numeric=numeric):
             whole = texts.head(_JUDGED_IN_BULK).str.contains(rf"^\s*(?:{pattern.regex})\s*$")
-            return pattern.kind, value, 2 * whole.sum() > len(whole)
-    return None
+            yield pattern.kind, value, (filled := 2 * whole.sum() > len(whole))
+            if filled:
+                return  # a later pattern could only match a piece of the same values
 
 
 def _first_confirmed(pattern: Pattern, texts: pl.Series, *, numeric: bool) -> str | None:

@@ -3,7 +3,7 @@ from typing import ClassVar
 
 from pydantic import Field
 
-from fairline.anonymisation.columns import direct_identifier
+from fairline.anonymisation.columns import identifiers_in
 from fairline.anonymisation.scan import Scan
 from fairline.anonymisation.treatments import MOST_REDACTED, Treatment, treated
 from fairline.errors import InputError
@@ -39,8 +39,8 @@ class Anonymise(Operation):
 
 
 def _kind(table: Table, name: str) -> str:
-    found = direct_identifier(table[name]) if table.types[name] in ("text", "integer") else None
-    return found[0] if found else "value"
+    found = identifiers_in(table[name]) if table.types[name] in ("text", "integer") else []
+    return found[0][0] if found else "value"
 
 
 def _usual_treatments(table: Table) -> dict[str, Treatment]:

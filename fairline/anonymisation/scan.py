@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from fairline.anonymisation.columns import Identifier, direct_identifier, is_free_text
+from fairline.anonymisation.columns import Identifier, identifiers_in, is_free_text
 from fairline.anonymisation.documents import document_text, unchecked_parts, unseen
 from fairline.anonymisation.groups.roles import singled_out
 from fairline.anonymisation.masking import masked
@@ -61,13 +61,13 @@ class Scan:
 
     def add_table(self, table: Table, skipping: Sequence[str] = ()) -> None:
         names = [name for name in table.names_of("text", "integer", "date", "datetime") if name not in skipping]
-        found = map_columns(lambda name: direct_identifier(table[name]), names, table.rows)
-        for name, direct in zip(names, found, strict=True):
-            prose = is_free_text(table[name])
-            if personal := direct or (prose and self._in_prose(table[name])):
-                kind, value, whole = personal
-                role = "direct" if whole else "free_text"
-                self._add(PersonalColumn(name, kind, table.name, masked(value), role))
+        found = map_columns(lambda name: identifiers_in(table[name]), names, table.rows)
+        for name, kinds in zip(names, found, strict=True):
+            direct = any(whole for _, _, whole in kinds)
+            if not direct and is_free_text(table[name]) and (person := self._in_prose(table[name])):
+                kinds.append(person)
+            for kind, value, _ in kinds:
+                self._add(PersonalColumn(name, kind, table.name, masked(value), "direct" if direct else "free_text"))
         self._add_roles(table, skipping)
         self.add_text("\n".join([table.name, *table.names]), "headings", names=False)
         self.add_text("\n".join(table.set_aside), "titles")

@@ -101,6 +101,14 @@ def test_treatments_can_be_changed_and_only_what_is_new_holds_again(owner):
     assert (later["state"], later["holds"][-1]["column"]) == ("held", "card")
 
 
+def test_another_kind_of_data_in_a_kept_column_holds_again(owner):
+    slug, frame = owner.create(), orders().drop("mail")
+    frame[4, "remark"] = "Or write to shop@example.org instead"
+    owner.release(owner.upload(slug, frame), reason="They are the shop's own.")
+    frame[5, "remark"] = "Refund to card 4111 1111 1111 1111 please"
+    assert [hold["finding"] for hold in owner.upload(slug, frame)["holds"]] == ["card in column remark"]
+
+
 def test_releasing_one_original_does_not_end_the_treatment_of_later_ones(owner):
     slug = owner.create()
     owner.release(owner.upload(slug, orders()), anonymised=True)

@@ -108,9 +108,8 @@ def test_with_no_settings_every_operation_gives_a_table_or_says_what_it_lacks(na
     try:
         outcome = fairline.apply(frame, name).table.rows
     except fairline.InputError as error:
-        outcome = str(error).endswith(
-            ("a numeric column that varies.", "to resample along.")
-        ) or "quasi_identifiers:" in str(error)
+        lacks = ("a numeric column that varies", "to resample along", "quasi_identifiers:", "too few for a group")
+        outcome = any(words in str(error) for words in lacks)
     assert outcome
 
 

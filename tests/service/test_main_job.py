@@ -88,10 +88,10 @@ def test_a_maintainer_releases_a_held_upload_in_the_browser(service, page):
     page.get_by_role("link", name="Open it").click()
     assert "desk@example.org" not in page.content()
 
-    page.get_by_role("button", name="Release").click()
+    page.get_by_role("button", name="Release the original").click()
     page.get_by_text("Give the reason").wait_for()
     page.get_by_label("Why may it go out?").fill("It is a shared mailbox.")
-    page.get_by_role("button", name="Release").click()
+    page.get_by_role("button", name="Release the original").click()
 
     page.get_by_role("link", name="version 1.0.0").wait_for()
 
