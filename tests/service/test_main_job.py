@@ -169,6 +169,12 @@ def test_a_held_table_is_released_as_its_copy_and_a_person_is_erased(service, pa
         f'SELECT ?url WHERE {{ ?file dcat:downloadURL ?url FILTER CONTAINS(STR(?url), "/{slug}/versions/1.0.0/") }}'
     )
     assert service.select(downloads)
+    assert service.select('SELECT ?o WHERE { ?s ?p ?o FILTER CONTAINS(STR(?o), "member7@") }') == []
+
+    def files_with_the_address():
+        return [path for path in service.home.rglob("*") if path.is_file() and b"member7@" in _bytes_of(path)]
+
+    assert files_with_the_address()
 
     page.goto(f"/datasets/{slug}/erase")
     page.get_by_label("A person").fill("member7@example.org")
@@ -177,3 +183,11 @@ def test_a_held_table_is_released_as_its_copy_and_a_person_is_erased(service, pa
     page.get_by_role("button", name="Erase for good").click()
     wait_for(lambda: service.anonymous.get(f"/datasets/{slug}/versions/2.0.0").status_code == 200)
     assert (page.goto(f"/datasets/{slug}/versions/1.0.0").status, service.select(downloads)) == (410, [])
+    wait_for(lambda: not files_with_the_address())
+
+
+def _bytes_of(path):
+    try:
+        return path.read_bytes()
+    except FileNotFoundError:  # the broker's messages come and go
+        return b""
