@@ -4,8 +4,9 @@ from typing import ClassVar
 from pydantic import Field
 
 from fairline.anonymisation.columns import identifiers_in
+from fairline.anonymisation.labels import Treatment
 from fairline.anonymisation.scan import Scan
-from fairline.anonymisation.treatments import MOST_REDACTED, Treatment, treated
+from fairline.anonymisation.treatments import MOST_REDACTED, treated
 from fairline.errors import InputError
 from fairline.phrases import counted
 from fairline.tables.operation import Context, Operation, Outcome

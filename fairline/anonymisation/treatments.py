@@ -2,17 +2,15 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Literal
 
 import numpy as np
 import polars as pl
 
+from fairline.anonymisation.labels import Treatment
 from fairline.anonymisation.pseudonyms import keyed, pseudonym
 from fairline.anonymisation.text.finding import find_personal
 from fairline.errors import InputError
 from fairline.phrases import quoted
-
-Treatment = Literal["remove", "category", "mask", "pseudonymise", "redact", "generalise", "shift-dates", "noise"]
 
 MOST_REDACTED = 1_000_000  # characters, which the model reads in a few minutes
 _NOISE = 0.1  # standard deviations

@@ -11,7 +11,7 @@ from fairline.anonymisation.operation import usual_treatment
 from fairline.anonymisation.scan import PROPERTY
 from fairline.catalogue.models import Copy, Reading, Upload, UploadFile
 from fairline.catalogue.parts import open_table
-from fairline.catalogue.services.review import KEEP, TREATMENTS, adopt
+from fairline.catalogue.services.review import IN_GROUPS, KEEP, TREATMENTS, adopt
 from fairline.catalogue.storage import local_path
 from fairline.errors import InputError
 from fairline.plain import Json, plain
@@ -24,7 +24,6 @@ from fairline.worker.findings import Finding, findings_in
 from fairline.worker.storing import Store, result_name
 
 _PREVIEWED_CELLS = 3
-_IN_GROUPS = "k-anonymise"
 
 
 def prepare_copies(upload: Upload, store: Store) -> dict[str, str]:
@@ -92,9 +91,9 @@ class _Copier:
         # Redacting can miss something, so its result is scanned again.
         treated = [column for column, how in chosen.items() if how not in (KEEP, "redact")]
         steps: list[Json] = [{"anonymise": {"treatments": {n: how for n, how in chosen.items() if how in TREATMENTS}}}]
-        if grouped := [column for column, how in chosen.items() if how == _IN_GROUPS]:
+        if grouped := [column for column, how in chosen.items() if how == IN_GROUPS]:
             coarsened = [column for column, how in chosen.items() if how == "generalise"]  # a year of birth still tells
-            steps.append({_IN_GROUPS: {"quasi_identifiers": grouped + coarsened}})
+            steps.append({IN_GROUPS: {"quasi_identifiers": grouped + coarsened}})
         run = run_recipe(Recipe.parse(steps), table, secret=self.upload.dataset.key)
         preview = [_previewed(table, run, column, how) for column, how in chosen.items()]
         # Sensitive columns are what the others are treated for.
@@ -111,7 +110,7 @@ class _Copier:
 
     def _treatment(self, finding: Finding, table: Table) -> str:
         decided = self.upload.treatments.get(finding.column) or self.upload.dataset.decisions.get(finding.key)
-        by_role = {"quasi_identifier": _IN_GROUPS, "sensitive": "unchanged"}.get(finding.role)
+        by_role = {"quasi_identifier": IN_GROUPS, "sensitive": "unchanged"}.get(finding.role)
         return str(decided or by_role or usual_treatment(table, finding.column, finding.kind, finding.role))
 
     def _copy(

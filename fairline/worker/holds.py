@@ -14,19 +14,19 @@ from fairline.worker.copies import open_findings
 def content_holds(upload: Upload, files: dict[str, Reading], refusals: dict[str, str]) -> list[Json]:
     if hasattr(upload, "erasure"):
         return []  # it holds nothing that was not already released
-    holds = [hold for name, reading in files.items() for hold in _of_file(upload, name, reading)]
+    traces = [trace for erasure in upload.dataset.erasures.all() for trace in erasure.traces]
+    holds = [hold for name, reading in files.items() for hold in _of_file(upload, name, reading, traces)]
     return holds + [
         _hold(Upload.Hold.PERSONAL, f"{name} has no anonymised copy. {why}") for name, why in refusals.items()
     ]
 
 
-def _of_file(upload: Upload, name: str, reading: Reading) -> Iterator[Json]:
+def _of_file(upload: Upload, name: str, reading: Reading, traces: list[Json]) -> Iterator[Json]:
     for finding in open_findings(upload, name, reading):
         column = {"column": finding.column} if finding.column else {}
         yield _hold(Upload.Hold.PERSONAL, finding.message) | {"finding": finding.key} | column
     for cause in reading.scan["unchecked"]:
         yield _hold(Upload.Hold.UNCHECKED, f"Not checked for personal data. {cause}")
-    traces = [trace for erasure in upload.dataset.erasures.all() for trace in erasure.traces]
     if traces and (count := count_matches(reading, traces, upload.dataset.key)):
         yield _hold(Upload.Hold.PERSONAL, f"{name} has {counted(count, 'row')} of someone who was erased.")
 

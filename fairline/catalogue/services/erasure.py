@@ -39,9 +39,9 @@ def erasures_to_tell(user: Visitor) -> list[Erasure]:
 
 def preview_person(user: User, slug: str, value: str) -> list[Json]:
     """The files that would be erased, here and in the derived datasets that the user maintains."""
-    matches = []
-    for dataset in _with_derived(user, slug):
-        counts = matching_readings(dataset, _traces(user, slug, value, dataset))
+    source, matches = find_dataset(user, slug, Access.MAINTAIN), []
+    for dataset in _with_derived(user, source):
+        counts = matching_readings(dataset, _traces(value, dataset, source))
         files = VersionFile.objects.filter(reading__in=counts).select_related("version")
         matches += [
             {
@@ -64,7 +64,7 @@ def request_erasure(user: User, slug: str, *, version: str = "", file: str = "",
         return _queued(dataset, user, file=find_file(user, slug, version or "latest", file).file)
     if version:
         return _queued(dataset, user, version=find_version(user, slug, version))
-    erasures = [_queued(one, user, traces=_traces(user, slug, value, one)) for one in _with_derived(user, slug)]
+    erasures = [_queued(one, user, traces=_traces(value, one, dataset)) for one in _with_derived(user, dataset)]
     return erasures[0]
 
 
@@ -75,19 +75,18 @@ def _queued(dataset: Dataset, user: User, **target: object) -> Erasure:
     return erasure
 
 
-def _with_derived(user: User, slug: str) -> list[Dataset]:
-    found = [find_dataset(user, slug, Access.MAINTAIN)]
+def _with_derived(user: User, source: Dataset) -> list[Dataset]:
+    found = [source]
     for parent in found:  # which grows, so that a dataset derived from a derived one is reached too
         children = Link.objects.filter(parent__dataset=parent).values("child__dataset")
         found += datasets_for(user, Access.MAINTAIN).filter(pk__in=children).exclude(pk__in=[one.pk for one in found])
     return found
 
 
-def _traces(user: User, slug: str, value: str, dataset: Dataset) -> list[Json]:
+def _traces(value: str, dataset: Dataset, source: Dataset) -> list[Json]:
     """A derived dataset may hold its own pseudonyms, or its source's."""
     from fairline.anonymisation.traces import traces_of
 
-    source = find_dataset(user, slug, Access.MAINTAIN)
     return traces_of(value, dataset.key, {source.key, dataset.key})
 
 

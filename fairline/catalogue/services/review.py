@@ -1,11 +1,13 @@
 """What maintainers decide about personal data. Decisions are kept with the dataset, each under a finding's key."""
 
 from collections.abc import Mapping
+from typing import get_args
 from uuid import UUID
 
 from django.db import transaction
 from django.db.models import QuerySet
 
+from fairline.anonymisation.labels import Treatment
 from fairline.catalogue import purging
 from fairline.catalogue.models import Copy, Upload, UploadFile, User
 from fairline.catalogue.services.uploads import locked_upload, requeue
@@ -13,8 +15,9 @@ from fairline.errors import ConflictError, InputError
 from fairline.phrases import listed, quoted
 
 KEEP = "keep"
-TREATMENTS = ("pseudonymise", "remove", "category", "mask", "redact", "generalise", "shift-dates", "noise")
-CHOICES = (*TREATMENTS, "k-anonymise", KEEP)
+IN_GROUPS = "k-anonymise"
+TREATMENTS = get_args(Treatment)
+CHOICES = (*TREATMENTS, IN_GROUPS, KEEP)
 
 
 def copies_of(upload: Upload) -> QuerySet[Copy]:
