@@ -1,7 +1,8 @@
 """Telling from a column's heading and values whether it identifies people."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import filterfalse
 
 import polars as pl
 
@@ -22,9 +23,10 @@ _PERSONAL_HEADINGS = {
 
 # The kind, an example, and whether whole cells are of that kind.
 Identifier = tuple[str, str, bool]
+Spared = Callable[[str], bool]
 
 
-def identifiers_in(values: pl.Series) -> list[Identifier]:
+def identifiers_in(values: pl.Series, spared: Spared = lambda _: False) -> list[Identifier]:
     """Each kind that the column has. Patterns go through every cell; names and streets are told from a sample."""
     present = values.drop_nulls()
     if present.is_empty():
@@ -32,11 +34,16 @@ def identifiers_in(values: pl.Series) -> list[Identifier]:
     words = " ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", values.name)).lower()
     for kind, heading in _PERSONAL_HEADINGS.items():
         if re.fullmatch(heading, words):
-            return [(kind, str(present[0]), True)]
+            return _whole(kind, present, spared)
     if values.dtype.is_temporal():
         return []
     listed = kind_of_values(present) if values.dtype == pl.String else None
-    return [(listed, present[0], True)] if listed else list(_by_pattern(present))
+    return _whole(listed, present, spared) if listed else list(_by_pattern(present, spared))
+
+
+def _whole(kind: str, present: pl.Series, spared: Spared) -> list[Identifier]:
+    example = next(filterfalse(spared, map(str, present)), None)
+    return [] if example is None else [(kind, example, True)]
 
 
 def is_free_text(values: pl.Series) -> bool:
@@ -47,23 +54,24 @@ def is_free_text(values: pl.Series) -> bool:
     return bool(4 * some.str.contains(r"\p{L}\S*\s+\S+\s+\S+\s+\S").sum() > len(some))
 
 
-def _by_pattern(present: pl.Series) -> Iterator[Identifier]:
+def _by_pattern(present: pl.Series, spared: Spared) -> Iterator[Identifier]:
     numeric = present.dtype != pl.String
     texts = present.filter(present.is_between(*_CARD_RANGE)).cast(pl.String) if numeric else present
     suspects = texts.filter(texts.str.contains(_ANY_PATTERN)).unique(maintain_order=True)
     for pattern in PATTERNS if len(suspects) else ():
-        if value := _first_confirmed(pattern, suspects, numeric=numeric):
+        if value := next(filterfalse(spared, _confirmed(pattern, suspects, numeric=numeric)), None):
             whole = texts.head(_JUDGED_IN_BULK).str.contains(rf"^\s*(?:{pattern.regex})\s*$")
             yield pattern.kind, value, (filled := 2 * whole.sum() > len(whole))
             if filled:
                 return  # a later pattern could only match a piece of the same values
 
 
-def _first_confirmed(pattern: Pattern, texts: pl.Series, *, numeric: bool) -> str | None:
+def _confirmed(pattern: Pattern, texts: pl.Series, *, numeric: bool) -> Iterator[str]:
     candidates = texts.str.extract_all(pattern.regex).explode().drop_nulls().unique(maintain_order=True)
     if pattern.by_chance and (numeric or len(candidates) > _JUDGED_IN_BULK):
         # One number in ten passes a card's checksum. In a column of real cards, nearly all do.
         sample = candidates.sample(min(len(candidates), _JUDGED_IN_BULK), seed=0)
-        confirmed = [value for candidate in sample if (value := confirm(pattern, candidate))]
-        return confirmed[0] if len(confirmed) > len(sample) / 2 and len(confirmed) >= 3 else None
-    return next(filter(None, (confirm(pattern, candidate) for candidate in candidates)), None)
+        passed = sum(bool(confirm(pattern, candidate)) for candidate in sample)
+        if passed <= len(sample) / 2 or passed < 3:
+            return iter(())
+    return filter(None, (confirm(pattern, candidate) for candidate in candidates))

@@ -59,9 +59,12 @@ class Scan:
     def __post_init__(self, credited: Sequence[str]) -> None:
         self._credited = {_words(one) for one in credited}
 
+    def _is_credited(self, text: str) -> bool:
+        return _words(text) in self._credited
+
     def add_table(self, table: Table, skipping: Sequence[str] = ()) -> None:
         names = [name for name in table.names_of("text", "integer", "date", "datetime") if name not in skipping]
-        found = map_columns(lambda name: identifiers_in(table[name]), names, table.rows)
+        found = map_columns(lambda name: identifiers_in(table[name], self._is_credited), names, table.rows)
         for name, kinds in zip(names, found, strict=True):
             direct = any(whole for _, _, whole in kinds)
             if not direct and is_free_text(table[name]) and (person := self._in_prose(table[name])):
@@ -108,7 +111,7 @@ class Scan:
             self.unchecked += [str(error)] * (str(error) not in self.unchecked)
             found = find_personal(texts, model=False)
         return [
-            [one for one in some if one.kind != "place" and _words(text[one.start : one.end]) not in self._credited]
+            [one for one in some if one.kind != "place" and not self._is_credited(text[one.start : one.end])]
             for text, some in zip(texts, found, strict=True)
         ]
 
@@ -132,8 +135,7 @@ class Scan:
             self.unchecked.append(f"{name}: {error}")
             return
         for part in hidden:
-            credited = _words(part.text) in self._credited
-            if not credited and (part.personal or self._find([part.text], model=False)[0]):
+            if not self._is_credited(part.text) and (part.personal or self._find([part.text], model=False)[0]):
                 self._add(Span(0, len(part.text), PROPERTY, part.where, masked(part.text)))
 
     def add_other(self, name: str, path: Path) -> None:

@@ -21,6 +21,11 @@ class CreatorSerializer(serializers.Serializer[Any]):
     name = serializers.CharField(max_length=200)
 
 
+class ContactSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField(max_length=200)
+    email = serializers.EmailField()
+
+
 class DatasetSerializer(serializers.ModelSerializer[Dataset]):
     url = serializers.SerializerMethodField()
     page_url = serializers.SerializerMethodField()
@@ -29,6 +34,7 @@ class DatasetSerializer(serializers.ModelSerializer[Dataset]):
     license = serializers.CharField(max_length=100, required=False, allow_blank=True, help_text="An SPDX identifier.")
     keywords = serializers.ListField(child=serializers.CharField(max_length=100), max_length=100, required=False)
     creators = serializers.ListField(child=CreatorSerializer(), max_length=1000, required=False)
+    contacts = serializers.ListField(child=ContactSerializer(), max_length=20, required=False)
     units = serializers.DictField(child=serializers.CharField(max_length=100), required=False)
     reading_options = serializers.DictField(required=False)
     rules = serializers.DictField(required=False, help_text="A Frictionless Table Schema.")
@@ -52,7 +58,17 @@ class DatasetSerializer(serializers.ModelSerializer[Dataset]):
                 "license",
                 "visibility",
             ],
-            *["organisation", "keywords", "creators", "units", "reading_options", "latest", "created", "modified"],
+            *[
+                "organisation",
+                "keywords",
+                "creators",
+                "contacts",
+                "units",
+                "reading_options",
+                "latest",
+                "created",
+                "modified",
+            ],
             *["rules", "hold_on_broken_rules", "hold_major_changes", "standing_recipe"],
         ]
         read_only_fields = ["modified"]

@@ -17,7 +17,7 @@ from fairline.catalogue.access import Access, find_dataset
 from fairline.catalogue.links import link
 from fairline.catalogue.lookups import find_upload
 from fairline.catalogue.models import Upload, UploadFile
-from fairline.catalogue.services.review import CHOICES, change_treatments, copies_of, release_upload
+from fairline.catalogue.services.review import CHOICES, change_treatments, copies_of, keep_value, release_upload
 from fairline.catalogue.services.uploads import discard_upload, submit_upload
 from fairline.plain import Json
 from fairline.tables.options import ReadOptions
@@ -50,6 +50,11 @@ class ReleaseSerializer(serializers.Serializer[Any]):
 
 class TreatmentsSerializer(serializers.Serializer[Any]):
     treatments = serializers.DictField(child=serializers.ChoiceField(CHOICES), help_text="By column.")
+
+
+class KeptValueSerializer(serializers.Serializer[Any]):
+    value = serializers.CharField(max_length=300, help_text="As the file spells it, in any letter case.")
+    reason = serializers.CharField(max_length=2000)
 
 
 class UploadSerializer(serializers.ModelSerializer[Upload]):
@@ -161,6 +166,14 @@ class Treatments(APIView):
         find_upload(request.user, slug, uuid)
         chosen = validated(TreatmentsSerializer(data=request.data))
         return accepted(change_treatments(signed_in(request), slug, uuid, **chosen))
+
+
+class KeptValues(APIView):
+    @extend_schema(request=KeptValueSerializer, responses={202: UploadSerializer})
+    def post(self, request: Request, slug: str, uuid: UUID) -> Response:
+        """Let one value stay, in this upload and later ones."""
+        find_upload(request.user, slug, uuid)
+        return accepted(keep_value(signed_in(request), slug, uuid, **validated(KeptValueSerializer(data=request.data))))
 
 
 class Discard(APIView):

@@ -38,6 +38,7 @@ urlpatterns = [
     path(_UPLOAD + "originals/<str:name>", files.Download.as_view(), {"which": "original"}, name="api-upload-original"),
     path(_UPLOAD + "copies/<str:name>", files.Download.as_view(), {"which": "copy"}, name="api-upload-copy"),
     path(_UPLOAD + "treatments/", uploads.Treatments.as_view(), name="api-treatments"),
+    path(_UPLOAD + "kept-values/", uploads.KeptValues.as_view(), name="api-kept-values"),
     path(_DATASET + "erasures/", erasures.Erasures.as_view(), name="api-erasures"),
     path(_DATASET + "erasures/matches/", erasures.Matches.as_view(), name="api-erasure-matches"),
     path(_VERSION + "runs/", recipes.Runs.as_view(), name="api-runs"),

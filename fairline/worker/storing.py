@@ -52,7 +52,7 @@ class Store:
         return tables, scan
 
     def _scan_of_name(self, name: str) -> Scan:
-        scan = Scan([creator["name"] for creator in self.dataset.creators])
+        scan = Scan(self.dataset.credited)
         scan.add_text(name, "the file's name", names=False)
         return scan
 

@@ -109,6 +109,25 @@ def test_another_kind_of_data_in_a_kept_column_holds_again(owner):
     assert [hold["finding"] for hold in owner.upload(slug, frame)["holds"]] == ["card in column remark"]
 
 
+@pytest.mark.parametrize("recipe", [{}, ["deduplicate"]])
+def test_a_value_may_stay_and_any_other_still_holds(owner, recipe):
+    slug = owner.create(contacts=[{"name": "Data desk", "email": "desk@example.org"}], standing_recipe=recipe)
+    frame = readings(40).with_columns(mail=pl.Series(["desk@example.org", "shop@example.org"] * 20))
+    held = owner.upload(slug, frame)
+    assert [hold["finding"] for hold in held["holds"]] == ["email in column mail"]
+    assert owner.post(held["url"] + "kept-values/", value="SHOP@example.org", reason="A shop.").status_code == 202
+    assert owner.outcome(held["url"])["state"] == "ready"
+    assert table_of(owner, slug)["mail"].equals(frame["mail"])
+    frame[39, "mail"] = "workshop@example.org"
+    assert owner.upload(slug, frame)["state"] == "held"
+
+
+def test_the_raw_file_behind_a_standing_recipe_expires_too(owner):
+    slug = owner.create(standing_recipe=["deduplicate"])
+    owner.release(owner.upload(slug, orders()), anonymised=True)
+    assert not UploadFile.objects.filter(anonymised=False, expires=None).exists()
+
+
 def test_releasing_one_original_does_not_end_the_treatment_of_later_ones(owner):
     slug = owner.create()
     owner.release(owner.upload(slug, orders()), anonymised=True)

@@ -24,6 +24,7 @@ class Dataset(models.Model):
     visibility = models.CharField(max_length=10, choices=Visibility, default=Visibility.PRIVATE)
     keywords = models.JSONField(default=list, blank=True)
     creators = models.JSONField(default=list, blank=True)
+    contacts = models.JSONField(default=list, blank=True)
     units = models.JSONField(default=dict, blank=True)
     reading_options = models.JSONField(default=dict, blank=True)
     rules = models.JSONField(default=dict, blank=True, help_text="A Frictionless Table Schema.")
@@ -31,6 +32,7 @@ class Dataset(models.Model):
     hold_major_changes = models.BooleanField(default=False)
     standing_recipe = models.JSONField(default=dict, blank=True, help_text="Run on every uploaded table.")
     decisions = models.JSONField(default=dict, blank=True, help_text="What to do about each finding of personal data.")
+    kept_values = models.JSONField(default=list, blank=True, help_text="Values that may stay, each with its reason.")
     secret = models.CharField(max_length=64, default=token_hex, editable=False)
     latest = models.ForeignKey("Version", models.SET_NULL, null=True, blank=True, related_name="+")
     created = models.DateTimeField(auto_now_add=True)
@@ -44,6 +46,12 @@ class Dataset(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("dataset", args=[self.slug])
+
+    @property
+    def credited(self) -> list[str]:
+        """The names, addresses and values that its maintainers have chosen to publish."""
+        people = [person.get(part) for person in self.creators + self.contacts for part in ("name", "email")]
+        return [*filter(None, people), *(kept["value"] for kept in self.kept_values)]
 
     @property
     def key(self) -> bytes:

@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 
 from fairline.anonymisation.labels import Treatment
 from fairline.catalogue import purging
-from fairline.catalogue.models import Copy, Upload, UploadFile, User
+from fairline.catalogue.models import Copy, Reading, Upload, UploadFile, User, VersionFile
 from fairline.catalogue.services.uploads import locked_upload, requeue
 from fairline.errors import ConflictError, InputError
 from fairline.phrases import listed, quoted
@@ -59,7 +59,9 @@ def adopt(upload: Upload, copies: QuerySet[Copy]) -> dict[str, str]:
     """Put the copies in the place of their originals, and give the treatments that they stand for."""
     treatments: dict[str, str] = {}
     for copy in copies:
-        UploadFile.objects.filter(pk=copy.original_id).update(superseded=True, reading=None, expires=purging.expiry())
+        UploadFile.objects.filter(pk=copy.original_id).update(superseded=True, reading=None)
+        # With a standing recipe, the raw file behind the original has the personal data too.
+        upload.files.filter(superseded=True, expires=None).update(expires=purging.expiry())
         upload.files.create(name=copy.name, file=copy.file, reading_id=copy.reading_id, made=True, anonymised=True)
         upload.steps += copy.steps
         treatments |= copy.treatments
@@ -80,3 +82,29 @@ def change_treatments(user: User, slug: str, uuid: UUID, treatments: Mapping[str
     purging.drop(copies_of(upload))
     upload.treatments |= treatments
     return requeue(upload)
+
+
+@transaction.atomic
+def keep_value(user: User, slug: str, uuid: UUID, value: str, reason: str) -> Upload:
+    """Let one value stay wherever it appears, now and later. The upload is scanned again, for whatever else it has."""
+    upload = locked_upload(user, slug, uuid, Upload.State.HELD)
+    if not value.strip() or not reason.strip():
+        raise InputError("Give the value, and the reason why it may stay.")
+    upload.dataset.refresh_from_db(fields=["kept_values"])
+    upload.dataset.kept_values.append({"value": value.strip(), "reason": reason.strip(), "by": user.username})
+    upload.dataset.save(update_fields=["kept_values"])
+    purging.drop(copies_of(upload))
+    _forget_scans(upload)
+    return requeue(upload)
+
+
+def _forget_scans(upload: Upload) -> None:
+    if not upload.files.filter(anonymised=True).exists():  # else the raw files may be gone
+        purging.drop(upload.files.filter(made=True))
+        upload.files.update(superseded=False)
+        upload.steps = []
+    sent = upload.files.filter(made=False, superseded=False)
+    stale = Reading.objects.filter(pk__in=sent.values("reading"))
+    others = UploadFile.objects.exclude(upload=upload).exclude(reading=None)
+    stale.exclude(pk__in=VersionFile.objects.values("reading")).exclude(pk__in=others.values("reading")).delete()
+    sent.update(reading=None)

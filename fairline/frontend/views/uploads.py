@@ -7,7 +7,7 @@ from django.shortcuts import redirect, render
 from fairline.catalogue.access import Access, find_dataset
 from fairline.catalogue.lookups import find_upload
 from fairline.catalogue.models import Upload
-from fairline.catalogue.services.review import CHOICES, change_treatments, copies_of, release_upload
+from fairline.catalogue.services.review import CHOICES, change_treatments, copies_of, keep_value, release_upload
 from fairline.catalogue.services.uploads import discard_upload, submit_upload
 from fairline.frontend.forms import DecisionForm, OptionsForm, UploadForm
 from fairline.frontend.views.common import errors_into, signed_in
@@ -44,6 +44,9 @@ def upload(request: HttpRequest, slug: str, uuid: UUID) -> HttpResponse:
                 return redirect(discard_upload(signed_in(request), slug, uuid))
             if "treat" in request.POST:
                 return redirect(change_treatments(signed_in(request), slug, uuid, _treatments(request)))
+            if "keep" in request.POST:
+                value, reason = request.POST.get("value", ""), form.cleaned_data["reason"]
+                return redirect(keep_value(signed_in(request), slug, uuid, value, reason))
             anonymised = "anonymised" in request.POST
             return redirect(release_upload(signed_in(request), slug, uuid, anonymised=anonymised, **form.cleaned_data))
     context = {
