@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
+from fairline.anonymisation.media.boxes import Boxes, Pixels
 from fairline.anonymisation.media.kinds import Style
-from fairline.anonymisation.media.yunet import Boxes, Pixels
 
 # On each side, as a share of the face's longer side: takes in the hair, ears and chin.
 _MARGIN = 0.25

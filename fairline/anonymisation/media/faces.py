@@ -6,7 +6,9 @@ from itertools import product
 import cv2
 import numpy as np
 
-from fairline.anonymisation.media.yunet import LEAST_CONFIDENCE, Boxes, Pixels, detect
+from fairline.anonymisation.media.boxes import Boxes, Pixels, distinct
+from fairline.anonymisation.media.threads import in_parallel
+from fairline.anonymisation.media.yunet import detect
 
 EVERY_TURN = (0, 1, 2, 3)
 # A doubtful face is covered, which costs little, but only a likely one is counted, which holds an upload.
@@ -24,19 +26,17 @@ def find_faces(bgr: Pixels) -> Boxes:
 
 def faces_by_turn(bgr: Pixels, turns: Iterable[int]) -> dict[int, Boxes]:
     """What is seen with the picture given each number of quarter turns, in the unturned picture's coordinates."""
-    views = list(_views(bgr))
-    return {
-        turn: np.vstack([_detect_turned(view, turn) * scale + corner for view, scale, corner in views])
-        for turn in turns
-    }
+    views, turns = list(_views(bgr)), list(turns)
+
+    def search(turn: int) -> Boxes:
+        return np.vstack([_detect_turned(view, turn) * scale + corner for view, scale, corner in views])
+
+    return dict(zip(turns, in_parallel(search, turns), strict=True))
 
 
 def merged(sightings: Iterable[Boxes]) -> Boxes:
     """One box for each face: the most confident of those that nearly coincide."""
-    boxes = np.vstack([np.empty((0, 5)), *sightings])
-    rectangles = np.column_stack([boxes[:, :2], boxes[:, 2:4] - boxes[:, :2]])
-    kept = cv2.dnn.NMSBoxes(rectangles.tolist(), boxes[:, 4].tolist(), LEAST_CONFIDENCE, 0.3)
-    return boxes.take(np.asarray(kept, dtype=int), axis=0)
+    return distinct(np.vstack([np.empty((0, 5)), *sightings]), 0.3)
 
 
 def likely(boxes: Boxes) -> Boxes:

@@ -9,11 +9,11 @@ import cv2
 import numpy as np
 from PIL import Image, ImageOps, ImageSequence
 
+from fairline.anonymisation.media.boxes import Pixels, as_rectangles
 from fairline.anonymisation.media.covering import cover_boxes
-from fairline.anonymisation.media.faces import count_likely, find_faces
+from fairline.anonymisation.media.faces import count_likely, find_faces, likely
 from fairline.anonymisation.media.kinds import IMAGE_SUFFIXES, Sighting, Style
 from fairline.anonymisation.media.metadata import identifying_fields
-from fairline.anonymisation.media.yunet import Pixels
 from fairline.errors import InputError
 from fairline.tables.limits import check_limit
 
@@ -29,12 +29,14 @@ _SAVING: dict[str, dict[str, Any]] = {
 
 
 def inspect(path: Path) -> Sighting:
-    faces, fields = 0, []
+    fields, boxes = [], []
     with _opened(path) as image:
         for frame in _frames(image):
             fields += identifying_fields(frame)
-            faces = max(faces, count_likely(find_faces(_as_bgr(_upright(frame)))))
-    return Sighting(faces, list(dict.fromkeys(fields)))
+            bgr = _as_bgr(_upright(frame))
+            boxes.append(as_rectangles(likely(find_faces(bgr)), bgr))
+    most = max(boxes, key=len)
+    return Sighting(len(most), list(dict.fromkeys(fields)), most)
 
 
 def cover(path: Path, target: Path, style: Style) -> int:
@@ -92,7 +94,7 @@ def _upright(frame: Image.Image) -> Image.Image:
 
 def _as_bgr(image: Image.Image) -> Pixels:
     if image.mode not in _DEEP_MODES:
-        return cv2.cvtColor(np.asarray(image.convert("RGB")), cv2.COLOR_RGB2BGR)
+        return cv2.cvtColor(np.asarray(image if image.mode == "RGB" else image.convert("RGB")), cv2.COLOR_RGB2BGR)
     # Pillow would clip these to white.
     levels = np.nan_to_num(np.asarray(image, dtype=np.float32), posinf=0, neginf=0)
     grey = (levels - levels.min()) * (255 / (np.ptp(levels) or 1))

@@ -1,6 +1,6 @@
 """The kinds of media, and the terms that pictures and video share."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import Literal
 
@@ -16,6 +16,8 @@ class Sighting:
     """In a video or an animation, the most in any one frame."""
     metadata: list[str]
     """In words, what else in the file can identify someone."""
+    boxes: list[list[int]] = field(default_factory=list, compare=False)
+    """Left, top, width and height of each of those faces, in the picture as a viewer shows it."""
 
 
 def suffix(name: str) -> str:

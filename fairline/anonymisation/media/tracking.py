@@ -6,8 +6,8 @@ from fractions import Fraction
 import cv2
 import numpy as np
 
+from fairline.anonymisation.media.boxes import Boxes, Pixels
 from fairline.anonymisation.media.faces import EVERY_TURN, faces_by_turn, likely, merged
-from fairline.anonymisation.media.yunet import Boxes, Pixels
 
 _FULL_SEARCH_EVERY = 8
 _CARRIED_SECONDS = Fraction(1, 2)

@@ -11,11 +11,11 @@ import numpy as np
 from av.container import InputContainer, OutputContainer
 from av.video.stream import VideoStream
 
+from fairline.anonymisation.media.boxes import Boxes, Pixels, as_rectangles
 from fairline.anonymisation.media.covering import cover_boxes
-from fairline.anonymisation.media.faces import count_likely
+from fairline.anonymisation.media.faces import count_likely, likely
 from fairline.anonymisation.media.kinds import VIDEO_FORMATS, Sighting, Style, suffix
 from fairline.anonymisation.media.tracking import carried, faces_by_frame
-from fairline.anonymisation.media.yunet import Boxes, Pixels
 from fairline.errors import InputError
 from fairline.tables.limits import check_limit
 
@@ -36,7 +36,9 @@ _H264 = ("libx264", {"crf": "20", "preset": "veryfast"})
 def inspect(path: Path, name: str) -> Sighting:
     with _opened(path, name) as source:
         fields = list(dict.fromkeys(_identifying_fields(source)))
-        return Sighting(max(map(count_likely, _sightings(source))), fields)
+        most = likely(max(_sightings(source), key=count_likely))
+    with _opened(path, name) as source:  # only a decoded frame tells which way up the picture is shown
+        return Sighting(len(most), fields, as_rectangles(most, next(_pictures(source))))
 
 
 def cover(path: Path, name: str, target: Path, style: Style, *, keep_sound: bool) -> int:

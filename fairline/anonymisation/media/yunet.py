@@ -1,44 +1,40 @@
-"""The YuNet face detector: through OpenCV with a model file, or else as built into `yuface`."""
+"""The YuNet face detector: from a chosen file, the `faces` extra, or the hub."""
 
 import os
 import threading
-from collections.abc import Callable
 from functools import cache
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
-from typing import Any
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
+from fairline.anonymisation.media.boxes import LEAST_CONFIDENCE, Boxes, Detector, Pixels, from_rectangles
+from fairline.anonymisation.media.runtime import fast_detector
 from fairline.errors import InputError
 
-Pixels = NDArray[Any]
-Boxes = NDArray[np.float64]
-"""A row for each face: left, top, right, bottom, confidence."""
-Detector = Callable[[Pixels], Boxes]
-
-LEAST_CONFIDENCE = 0.3
 _REPOSITORY, _MODEL_FILE = "opencv/face_detection_yunet", "face_detection_yunet_2023mar.onnx"
-# Both implementations keep their working memory between calls.
+_LOADING = threading.Lock()
+# OpenCV and yuface keep their working memory between calls.
 _ONE_AT_A_TIME = threading.Lock()
 
 
 def detect(bgr: Pixels) -> Boxes:
     """Upright faces, from about 10 to 300 pixels across."""
-    with _ONE_AT_A_TIME:
-        boxes = _detector(os.environ.get("FAIRLINE_FACE_MODEL", ""))(np.ascontiguousarray(bgr))
-    boxes[:, 2:4] += boxes[:, :2]
-    return boxes
+    with _LOADING:
+        detector = _detector(os.environ.get("FAIRLINE_FACE_MODEL", ""))
+    return detector(np.ascontiguousarray(bgr))
 
 
 @cache
 def _detector(chosen: str) -> Detector:
-    if model := _model_in(Path(chosen)) if chosen else _model_from_hub():
-        return _through_opencv(model)
-    return _through_yuface()
+    if chosen:
+        return _through_opencv(_model_in(Path(chosen)))
+    if fast := fast_detector():
+        return fast
+    model = _model_from_hub()
+    return _through_opencv(model) if model else _through_yuface()
 
 
 def _model_in(place: Path) -> Path:
@@ -68,9 +64,10 @@ def _through_opencv(model: Path) -> Detector:
         raise InputError(f"{model.name} is not a YuNet model that OpenCV can load.") from error
 
     def faces(bgr: Pixels) -> Boxes:
-        network.setInputSize((bgr.shape[1], bgr.shape[0]))
-        found: Pixels | None = network.detect(bgr)[1]
-        return np.empty((0, 5)) if found is None else found[:, [0, 1, 2, 3, -1]].astype(np.float64)
+        with _ONE_AT_A_TIME:
+            network.setInputSize((bgr.shape[1], bgr.shape[0]))
+            found: Pixels | None = network.detect(bgr)[1]
+        return np.empty((0, 5)) if found is None else from_rectangles(found[:, :4], found[:, -1])
 
     return faces
 
@@ -85,9 +82,10 @@ def _through_yuface() -> Detector:
         ) from error
 
     def faces(bgr: Pixels) -> Boxes:
-        percentages, boxes, _ = yuface.detect(bgr, conf=LEAST_CONFIDENCE)
+        with _ONE_AT_A_TIME:
+            percentages, boxes, _ = yuface.detect(bgr, conf=LEAST_CONFIDENCE)
         # A face that crosses the top or left edge has a negative corner, which an unsigned type would wrap.
-        return np.column_stack([boxes.astype(np.int16), percentages / 100]).astype(np.float64)
+        return from_rectangles(boxes.astype(np.int16), percentages / 100)
 
     return faces
 
