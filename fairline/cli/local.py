@@ -13,7 +13,7 @@ import fairline
 from fairline.cli import reports
 from fairline.cli.reports import printable
 from fairline.errors import InputError
-from fairline.plain import Json
+from fairline.plain import Json, plain
 from fairline.quality.schema import propose_schema
 from fairline.tables.options import ReadOptions
 from fairline.versioning.labels import severity
@@ -153,20 +153,32 @@ def apply(
     as_json: bool,
     **options: Any,
 ) -> None:
-    """Run an operation or a recipe on a table. Write a list or a map as JSON."""
+    """Run an operation or a recipe on a table. Write a list or a map as JSON.
+
+    `anonymise` also copies a picture, a video, a text or a folder of them. It then takes style=pixelate, blur or
+    mask, and keep_sound=true.
+    """
     from fairline.tables.writing import write_table, writer_for
-    from fairline.toolkit.functions import recipe_from
+    from fairline.toolkit.functions import anonymised_copies, makes_copies, recipe_from
     from fairline.toolkit.recipes import run_recipe
 
-    writer_for(out.suffix)
     parameters = dict(map(_setting, settings))
     effort, seed = (parameters.pop(name, options.pop(name)) for name in ("effort", "seed"))
+    if recipe is None and makes_copies(file, operation, out):
+        _show(plain(anonymised_copies(Path(file), out, parameters)), as_json, _copies_report)
+        return
+    writer_for(out.suffix)
     run = run_recipe(
         recipe_from(operation, parameters, recipe, effort, seed), fairline.read(file, **options), _show_progress
     )
     _show_progress("", 0)
     write_table(run.table, out)
     _show(run.to_json(), as_json, reports.run)
+
+
+def _copies_report(result: Json) -> list[str]:
+    skipped = [f"{name}: Not copied. {reason}" for name, reason in result["skipped"].items()]
+    return [*(f"{name}: {summary}" for name, summary in result["files"].items()), *skipped]
 
 
 def _setting(text: str) -> tuple[str, Any]:
@@ -189,7 +201,7 @@ def _show_progress(step: str, done: float) -> None:
 @json_option
 @reading_options
 def scan(path: str, as_json: bool, **options: Any) -> None:
-    """Look for personal data in a file."""
+    """Look for personal data in a file or a folder."""
     _show(fairline.scan(path, **options), as_json, reports.scan)
 
 

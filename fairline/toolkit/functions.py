@@ -15,6 +15,8 @@ from fairline.tables.reading.markers import blank_declared
 from fairline.tables.table import Table
 
 if TYPE_CHECKING:
+    from fairline.anonymisation.media.batch import Copies
+    from fairline.anonymisation.scan import Scan
     from fairline.toolkit.recipes import Recipe, Run
     from fairline.versioning.compare import Comparison
     from fairline.versioning.similarity.fingerprint import Fingerprint
@@ -127,13 +129,8 @@ def lineage(folder: str | PathLike[str], **options: Any) -> Json:
     if not (root := Path(folder)).is_dir():
         raise InputError(f"{root} is not a folder.")
     tables, ages, skipped = {}, {}, {}
-    for path in sorted(root.rglob("*")):
-        name = path.relative_to(root).as_posix()
-        if (
-            path.is_file()
-            and path.suffix.lower() in TABLE_SUFFIXES
-            and not any(part.startswith(".") for part in name.split("/"))
-        ):
+    for name in _files_in(root):
+        if (path := root / name).suffix.lower() in TABLE_SUFFIXES:
             try:
                 tables[name], ages[name] = read(path, **options), path.stat().st_mtime
             except InputError as error:
@@ -146,18 +143,58 @@ def apply(
     operation: str | None = None,
     /,
     *,
+    out: str | PathLike[str] | None = None,
     recipe: Any = None,
     effort: str | None = None,
     seed: int | None = None,
     **parameters: Any,
-) -> "Run":
+) -> "Run | Copies":
     """Run one operation with its parameters, or a recipe: a list of steps, a map with `steps`, or its file.
 
-    The result has the new `table`, the `steps` with their reports and costs, and the `marks`.
+    The result has the new `table`, the `steps` with their reports and costs, and the `marks`. `out` is a file
+    to write the table to. `anonymise` also copies a picture, a video, a text or a folder of them to `out`, with
+    `style` and `keep_sound`; that result has the `files` and those `skipped`.
     """
+    from fairline.tables.writing import write_table, writer_for
     from fairline.toolkit.recipes import run_recipe
 
-    return run_recipe(recipe_from(operation, parameters, recipe, effort, seed), read(source))
+    if recipe is None and makes_copies(source, operation, out):
+        return anonymised_copies(Path(source), out, parameters)
+    if out is not None:
+        writer_for(Path(out).suffix)
+    run = run_recipe(recipe_from(operation, parameters, recipe, effort, seed), read(source))
+    if out is not None:
+        write_table(run.table, Path(out))
+    return run
+
+
+def makes_copies(source: Any, operation: str | None, out: str | PathLike[str] | None) -> bool:
+    """A text file may hold a table, so there the name of the result tells which is meant."""
+    if operation != "anonymise" or not _is_path(source):
+        return False
+    from fairline.anonymisation.media import is_media
+    from fairline.anonymisation.scan import is_plain_text
+
+    path = Path(source)
+    as_text = out is not None and is_plain_text(path.name) and is_plain_text(Path(out).name)
+    return as_text or path.is_dir() or is_media(path.name)
+
+
+def anonymised_copies(source: Path, out: str | PathLike[str] | None, parameters: Json) -> "Copies":
+    from pydantic import ValidationError
+
+    from fairline.anonymisation.media.batch import Covering, copy_file, copy_folder
+    from fairline.toolkit.operations import explain
+
+    if out is None:
+        raise InputError("Say where to write the copy, with out.")
+    try:
+        covering = Covering.model_validate(parameters)
+    except ValidationError as error:
+        raise InputError(f"anonymise: {explain(error)}") from error
+    if source.is_dir():
+        return copy_folder(source, _files_in(source), Path(out), covering)
+    return copy_file(source, Path(out), covering)
 
 
 def recipe_from(operation: str | None, parameters: Json, recipe: Any, effort: str | None, seed: int | None) -> "Recipe":
@@ -173,18 +210,38 @@ def recipe_from(operation: str | None, parameters: Json, recipe: Any, effort: st
 
 
 def scan(source: Any, **options: Any) -> Json:
-    """Look for personal data in a file or a table."""
+    """Look for personal data in a file, a folder or a table."""
     from fairline.anonymisation.scan import Scan
 
     found = Scan()
-    if _is_path(source):
-        tables = read_file(Path(source), options=ReadOptions.parse(options), other=found.add_other)
-        found.add_unseen(Path(source).name, Path(source))
+    if not _is_path(source):
+        found.add_table(read(source, **options))
+    elif (path := Path(source)).is_dir():
+        _scan_folder(found, path, ReadOptions.parse(options))
     else:
-        tables = [read(source, **options)]
+        _scan_file(found, path, path.name, ReadOptions.parse(options))
+    return _json(found)
+
+
+def _scan_folder(found: "Scan", root: Path, options: ReadOptions) -> None:
+    for name in _files_in(root, hidden=True):
+        try:
+            _scan_file(found, root / name, name, options)
+        except InputError as error:
+            found.unchecked.append(f"{name}: {error}")
+
+
+def _scan_file(found: "Scan", path: Path, name: str, options: ReadOptions) -> None:
+    tables = read_file(path, name, options, other=found.add_other)
+    found.add_unseen(name, path)
     for table in tables:
         found.add_table(table)
-    return _json(found)
+
+
+def _files_in(root: Path, *, hidden: bool = False) -> list[str]:
+    """Their paths from the root, at any depth."""
+    paths = (path.relative_to(root) for path in sorted(root.rglob("*")) if path.is_file())
+    return [path.as_posix() for path in paths if hidden or not any(part.startswith(".") for part in path.parts)]
 
 
 def _read(source: Any, table: str | None, options: ReadOptions, precedent: Precedent) -> Table:

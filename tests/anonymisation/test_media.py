@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 from fractions import Fraction
 
 import numpy as np
@@ -6,7 +8,8 @@ import pytest
 from PIL import Image, ImageDraw, PngImagePlugin
 from PIL.ExifTags import GPS, IFD, Base
 
-from fairline.anonymisation.media import Sighting, cover_faces, inspect_media, is_media, yunet
+import fairline
+from fairline.anonymisation.media import Sighting, cover_faces, inspect_media, is_media, runtime, yunet
 from fairline.anonymisation.media.tracking import carried, faces_by_frame
 from fairline.errors import InputError
 from tests.support.needs import lacking, public_data
@@ -201,3 +204,96 @@ def test_a_face_is_carried_across_missed_frames():
     face, nothing = np.array([[10.0, 10, 50, 50, 0.9]]), np.empty((0, 5))
     covered = [len(boxes) for boxes in carried([nothing] * 3 + [face] + [nothing] * 20, Fraction(24))]
     assert covered == [1] * 16 + [0] * 8
+
+
+def holds_each_face(rectangles, faces):
+    def holds(rectangle, face):
+        return all(0 < face[i] + face[i + 2] / 2 - rectangle[i] < rectangle[i + 2] for i in (0, 1))
+
+    return len(rectangles) == len(faces) and all(any(holds(one, face) for one in rectangles) for face in faces)
+
+
+def test_upright_and_sideways_faces_in_one_picture_are_covered(photo, given, copy):
+    both = Image.new("RGB", (photo.width + photo.height, photo.width))
+    both.paste(photo)
+    both.paste(photo.rotate(90, expand=True), (photo.width, 0))
+    both.save(given, "BMP")
+    assert cover_faces(given, "a.bmp", copy, style="mask") == 2 * FACES_IN_PHOTO
+    pixels = np.asarray(Image.open(copy))
+    for part in (pixels, np.rot90(pixels[:, photo.width :], -1)):
+        assert uncovered(part, labelled()[PHOTO]) == []
+
+
+def test_the_rebuilt_network_sees_what_its_makers_code_sees(photo):
+    if not (fast := runtime.fast_detector()):
+        lacking("needs yuface and onnxruntime")
+    bgr = np.asarray(photo)[:352, :480, ::-1].copy()
+    ours, theirs = (boxes[boxes[:, 0].argsort()] for boxes in (fast(bgr), yunet._through_yuface()(bgr)))
+    assert ours[:, :4] == pytest.approx(theirs[:, :4], abs=2)  # yuface rounds down
+    assert ours[:, 4] == pytest.approx(theirs[:, 4], abs=0.011)
+
+
+def test_boxes_are_given_as_the_picture_or_video_is_shown(av, photo, given):
+    exif = Image.Exif()
+    exif[Base.Orientation] = 6
+    photo.rotate(90, expand=True).save(given, "JPEG", exif=exif)
+    assert holds_each_face(inspect_media(given, "a.jpg").boxes, labelled()[PHOTO])
+    sideways = np.rot90(np.asarray(photo)[:320])
+    write_video(av, given, "mp4", [sideways, sideways * 0], rotation=-90)
+    assert holds_each_face(inspect_media(given, "a.mp4").boxes, labelled()[PHOTO])
+
+
+def test_the_command_anonymises_a_picture(tmp_path):
+    out = tmp_path / "out.jpeg"
+    arguments = ["apply", public_data("faces") / PHOTO, "anonymise", "style=mask", "-o", out]
+    done = subprocess.run([sys.executable, "-m", "fairline", *arguments], capture_output=True, text=True, check=True)
+    assert done.stdout == f"{PHOTO}: Covered 3 faces, and removed the metadata.\n"
+    assert uncovered(np.asarray(Image.open(out)), labelled()[PHOTO], darkest=30) == []
+
+
+def test_apply_can_keep_the_sound(av, tmp_path):
+    write_video(av, tmp_path / "a.mp4", "mp4", [np.zeros((64, 64, 3), np.uint8)] * 6, sound=True)
+    fairline.apply(tmp_path / "a.mp4", "anonymise", keep_sound="true", out=tmp_path / "b.mp4")
+    assert inspect_media(tmp_path / "b.mp4", "b.mp4").metadata == ["sound track"]
+
+
+def test_a_folder_is_copied_without_what_cannot_be_anonymised(photo, given, copy, monkeypatch):
+    monkeypatch.setenv("FAIRLINE_NAME_MODEL", "none")
+    (given / "trip").mkdir(parents=True)
+    for name in ("a.jpg", "trip/b.png"):
+        photo.save(given / name)
+    (given / "notes.txt").write_text("Write to ada@example.org about it.")
+    (given / "people.csv").write_text("email,age\nada@example.org,36\n")
+    (given / "broken.jpg").write_bytes(b"no picture")
+    assert {"a.jpg", "trip/b.png", "notes.txt"} <= {span["where"] for span in fairline.scan(given)["spans"]}
+    result = fairline.apply(given, "anonymise", style="blur", out=copy)
+    written = sorted(path.relative_to(copy).as_posix() for path in copy.rglob("*") if path.is_file())
+    assert written == list(result.files) == ["a.jpg", "notes.txt", "trip/b.png"]
+    assert list(result.skipped) == ["broken.jpg", "people.csv"]
+    assert (copy / "notes.txt").read_text() == "Write to [EMAIL] about it."
+    assert not fairline.scan(copy)["personal"]
+
+
+def test_a_table_in_a_text_file_is_still_treated_as_a_table(tmp_path):
+    (source := tmp_path / "people.txt").write_text("email\tage\nada@example.org\t36\ntom@example.org\t40\n")
+    fairline.apply(source, "anonymise", treatments={"email": "remove"}, out=tmp_path / "safe.csv")
+    assert (tmp_path / "safe.csv").read_text().split() == ["age", "36", "40"]
+
+
+@pytest.mark.parametrize(
+    ("source", "out", "parameters", "message"),
+    [
+        ("a.jpg", None, {}, "where to write"),
+        ("a.jpg", "a.jpg", {}, "replace the original"),
+        ("a.jpg", "b.png", {}, "must end in .jpg"),
+        ("a.jpg", "absent/b.jpg", {}, "Cannot copy"),
+        ("a.jpg", "b.jpg", {"style": "smudge"}, "style"),
+        ("absent.jpg", "b.jpg", {}, "no such file"),
+        (".", "inner", {}, "inside the other"),
+    ],
+)
+def test_a_copy_that_cannot_be_made_is_refused(source, out, parameters, message, photo, tmp_path):
+    photo.save(tmp_path / "a.jpg")
+    with pytest.raises(InputError, match=message):
+        fairline.apply(tmp_path / source, "anonymise", out=out and tmp_path / out, **parameters)
+    assert [path.name for path in tmp_path.iterdir()] == ["a.jpg"]
