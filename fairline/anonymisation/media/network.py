@@ -29,15 +29,10 @@ class _Filter(ctypes.Structure):
 
 
 def onnx_model(library: Path) -> bytes:
-    """Takes BGR planes whose sides are multiples of 32. Gives class, object and box maps for each stride."""
+    """Takes BGR planes whose sides are multiples of 32. Gives six maps for each stride: class, object, and box."""
     layers = _Layers(library)
     features = layers.neck(layers.backbone(layers.graph.input("picture", [1, 3, "height", "width"])))
-    heads = [
-        layers.unit(feature, head + 2 * level, relu=False)
-        for level, feature in enumerate(features)
-        for head in (_CLASS, _OBJECT, _BOX)
-    ]
-    return layers.graph.model(heads)
+    return layers.graph.model([layers.head(feature, level) for level, feature in enumerate(features)])
 
 
 class _Layers:
@@ -46,7 +41,7 @@ class _Layers:
         self._filters = (_Filter * _FILTER_COUNT).in_dll(ctypes.CDLL(str(library)), "param_pConvInfo")
 
     def backbone(self, picture: str) -> list[str]:
-        value = self.unit(self.graph.node("Relu", self._convolved(picture, 0)), _BACKBONE)
+        value = self.unit(self.graph.node("Relu", self._convolved(picture, [0], stride=2)), _BACKBONE)
         number, stages = _BACKBONE + 2, []
         for units in (4, 2, 2, 2):
             value = self.graph.node("MaxPool", value, kernel_shape=[2, 2], strides=[2, 2])
@@ -63,13 +58,18 @@ class _Layers:
             features.insert(0, self.unit(self.graph.node("Add", stages[level], coarser), _NECK + 2 * level))
         return features
 
-    def unit(self, value: str, number: int, *, relu: bool = True) -> str:
-        value = self._convolved(self._convolved(value, number), number + 1)
-        return self.graph.node("Relu", value) if relu else value
+    def head(self, value: str, level: int) -> str:
+        """The three heads side by side in one unit, since the runtime pads each to as many as 16 channels."""
+        numbers = [start + 2 * level for start in (_CLASS, _OBJECT, _BOX)]
+        return self._convolved(self._convolved(value, numbers), [number + 1 for number in numbers])
 
-    def _convolved(self, value: str, number: int) -> str:
-        one = self._filters[number]
-        kernel, biases = _kernel(one, first=number == 0), np.ctypeslib.as_array(one.biases, [one.outputs])
+    def unit(self, value: str, number: int) -> str:
+        return self.graph.node("Relu", self._convolved(self._convolved(value, [number]), [number + 1]))
+
+    def _convolved(self, value: str, numbers: list[int], stride: int = 1) -> str:
+        filters = [self._filters[number] for number in numbers]
+        kernel = np.concatenate([_kernel(one, first=numbers == [0]) for one in filters])
+        biases = np.concatenate([np.ctypeslib.as_array(one.biases, [one.outputs]) for one in filters])
         side = kernel.shape[-1]
         return self.graph.node(
             "Conv",
@@ -78,8 +78,8 @@ class _Layers:
             self.graph.constant(biases),
             kernel_shape=[side] * 2,
             pads=[side // 2] * 4,
-            strides=[1 if number else 2] * 2,
-            group=one.outputs if one.depthwise else 1,
+            strides=[stride] * 2,
+            group=len(kernel) if filters[0].depthwise else 1,
         )
 
 

@@ -23,7 +23,7 @@ def fast_detector() -> Detector | None:
 
     def faces(bgr: Pixels) -> Boxes:
         maps = session.run(None, {"picture": _planes(bgr)})
-        found = [_decoded(stride, *maps[3 * level : 3 * level + 3]) for level, stride in enumerate(STRIDES)]
+        found = [_decoded(stride, some[0]) for stride, some in zip(STRIDES, maps, strict=True)]
         return distinct(np.vstack(found), _SAME_FACE)
 
     return faces
@@ -56,10 +56,12 @@ def _planes(bgr: Pixels) -> Pixels:
     return planes
 
 
-def _decoded(stride: int, classes: Pixels, objects: Pixels, shapes: Pixels) -> Boxes:
-    confidence = np.sqrt(_sigmoid(classes[0, 0]) * _sigmoid(objects[0, 0]))
+def _decoded(stride: int, maps: Pixels) -> Boxes:
+    confidence = np.sqrt(_sigmoid(maps[:2]).prod(axis=0))
     rows, columns = np.nonzero(confidence > LEAST_CONFIDENCE)
-    shape = shapes[0][:, rows, columns]
+    if not rows.size:
+        return np.empty((0, 5))
+    shape = maps[2:, rows, columns]
     centres, halves = (shape[:2] + np.array([columns, rows])) * stride, np.exp(shape[2:]) * (stride / 2)
     return np.vstack([centres - halves, centres + halves, confidence[rows, columns]]).T
 
