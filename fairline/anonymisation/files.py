@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from fairline.anonymisation.documents import can_strip, strip_unseen
+from fairline.anonymisation.documents import can_strip, is_word, strip_unseen
 from fairline.anonymisation.media import cover_faces, is_media
 from fairline.anonymisation.scan import is_plain_text
 from fairline.anonymisation.treatments import MOST_REDACTED, redacted
@@ -20,6 +20,11 @@ def anonymise_file(path: Path, name: str, target: Path) -> str:
         with open_text(path, detect_encoding(path)) as stream:
             target.write_text(redacted([stream.read(MOST_REDACTED + 1)])[0], encoding="utf-8", newline="")
         return "Replaced each personal part of the text by its kind."
+    if is_word(name):
+        from fairline.anonymisation.documents.redaction import redact_word  # lxml is slow to import
+
+        redact_word(path, target)
+        return "Replaced each personal part of the text by its kind, and removed the properties and comments."
     if not can_strip(name):
         raise InputError("No anonymised copy can be made of this kind of file.")
     strip_unseen(path, name, target)

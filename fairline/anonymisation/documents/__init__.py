@@ -5,21 +5,24 @@ from pathlib import Path
 from fairline.anonymisation.documents.fields import Unseen
 from fairline.errors import InputError
 
-__all__ = ["Unseen", "can_strip", "document_text", "strip_unseen", "unchecked_parts", "unseen"]
+__all__ = ["Unseen", "can_strip", "document_text", "is_word", "strip_unseen", "unchecked_parts", "unseen"]
 
 _OFFICE_SUFFIXES = (".xlsx", ".xlsm", ".ods", ".docx")
 
 
-def document_text(path: Path, name: str) -> str | None:
-    """All the text of a PDF or Word file, or None for any other kind. Raises where text alone would miss something."""
+def document_text(path: Path, name: str, *, partial: bool = False) -> str | None:
+    """All the text of a PDF or Word file, or None for any other kind.
+
+    Raises where text alone would miss something, unless a `partial` result will do.
+    """
     if name.lower().endswith(".pdf"):
         from fairline.anonymisation.documents import pdf
 
-        return pdf.text(path)
-    if name.lower().endswith(".docx"):
+        return pdf.text(path, partial=partial)
+    if is_word(name):
         from fairline.anonymisation.documents import word
 
-        return word.text(path)
+        return word.text(path, partial=partial)
     return None
 
 
@@ -44,6 +47,10 @@ def unchecked_parts(path: Path, name: str) -> list[str]:
 
     with package.opened(path) as archive:
         return package.opaque_parts(archive)
+
+
+def is_word(name: str) -> bool:
+    return name.lower().endswith(".docx")
 
 
 def can_strip(name: str) -> bool:

@@ -2,15 +2,13 @@
 
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from zipfile import ZipFile, ZipInfo
 
-from lxml import etree
-
 from fairline.anonymisation.documents.fields import Unseen, filled
-from fairline.anonymisation.documents.package import Element, local_name, opened, parse, text_of
+from fairline.anonymisation.documents.package import Element, local_name, opened, parse, serialised, text_of
 
 
 @dataclass(frozen=True)
@@ -72,6 +70,8 @@ _PLACES = (
     Place(_WORD, "docPr cNvPr", "descriptions of shapes", attribute="descr", replacement=""),
     Place(_WORD, "commentRangeStart commentRangeEnd commentReference commentEx commentId commentExtensible person"),
     Place(r".*\.rels", "Relationship", "links", attribute="Target", matching=_PRIVATE_LINK, replacement="about:"),
+    Place(_WORD, "fldSimple", "links", attribute="instr", matching=f".*({_PRIVATE_LINK})", replacement=""),
+    Place(_WORD, "hyperlink", "links", attribute="tooltip", replacement=""),
     Place(_ODS, "a", "links", attribute="href", matching=_PRIVATE_LINK, replacement="about:"),
     Place(r"_rels/\.rels", "Relationship", attribute="Target", matching=_THUMBNAIL),
     Place(r"\[Content_Types]\.xml", "Override", attribute="PartName", matching=_THUMBNAIL),
@@ -92,7 +92,8 @@ def unseen(path: Path) -> Iterator[Unseen]:
                             yield from filled(place.where, value, personal=place.personal)
 
 
-def strip(path: Path, target: Path) -> None:
+def strip(path: Path, target: Path, edit: Callable[[str, Element], None] | None = None) -> None:
+    """`edit` may change each stripped part further, and is told its name."""
     with opened(path) as archive, ZipFile(target, "w") as copy:
         for part in archive.infolist():
             if re.match(_THUMBNAIL, part.filename):
@@ -100,7 +101,10 @@ def strip(path: Path, target: Path) -> None:
             entry = ZipInfo(part.filename)
             entry.compress_type, entry.file_size = part.compress_type, part.file_size
             if (places := _places_in(part)) and (root := _searchable(archive, part)) is not None:
-                copy.writestr(entry, _cleared(root, places))
+                _clear(root, places)
+                if edit:
+                    edit(part.filename, root)
+                copy.writestr(entry, serialised(root))
             else:
                 with archive.open(part) as source, copy.open(entry, "w") as destination:
                     shutil.copyfileobj(source, destination)
@@ -117,11 +121,10 @@ def _searchable(archive: ZipFile, part: ZipInfo) -> Element | None:
     return parse(xml)
 
 
-def _cleared(root: Element, places: list[Place]) -> bytes:
+def _clear(root: Element, places: list[Place]) -> None:
     for place in places:
         for element, _ in list(place.found_in(root)):
             place.clear(element)
-    return etree.tostring(root, xml_declaration=True, encoding="UTF-8", standalone=True)
 
 
 def _remove(element: Element) -> None:

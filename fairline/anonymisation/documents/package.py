@@ -25,7 +25,8 @@ _OPAQUE_PARTS = {
     "earlier revisions": r"xl/revisions/.+|Versions/.+",
 }
 _LAYOUT = {"posOffset", "align", "pctWidth", "pctHeight"}
-_ENDINGS = {"s": " ", "tab": "\t"} | dict.fromkeys(
+_OPENINGS = {"del": " ", "txbxContent": "\n"}
+_ENDINGS = {"s": " ", "del": " ", "fldChar": " ", "tab": "\t", "noBreakHyphen": "-"} | dict.fromkeys(
     ("p", "br", "cr", "line-break", "creator", "date", "v", "lpwstr"), "\n"
 )
 
@@ -50,6 +51,10 @@ def parse(xml: bytes) -> Element:
     return root
 
 
+def serialised(root: Element) -> bytes:
+    return etree.tostring(root, xml_declaration=True, encoding="UTF-8", standalone=True)
+
+
 def opaque_parts(archive: ZipFile) -> list[str]:
     names = [part.filename for part in archive.infolist() if not part.is_dir()]
     return [what for what, parts in _OPAQUE_PARTS.items() if any(re.fullmatch(parts, name) for name in names)]
@@ -61,11 +66,20 @@ def local_name(qualified: object) -> str:
 
 def text_of(element: Element) -> str:
     """Runs are joined as they stand, since a word processor splits them in the middle of words."""
-    tag = local_name(element.tag)
-    inner = "".join(text_of(child) + (child.tail or "") for child in element)
-    text = (element.text or "") + inner
-    if tag in _LAYOUT:
-        return ""
-    if tag in {"instrText", "del"}:
-        return f" {text} "
-    return text + _ENDINGS.get(tag, "")
+    return "".join(text for _, text in pieces_of(element))
+
+
+def pieces_of(element: Element) -> Iterator[tuple[Element | None, str]]:
+    """The text in reading order. A piece that is an element's own text comes with that element."""
+    if (tag := local_name(element.tag)) in _LAYOUT:
+        return
+    if tag in _OPENINGS:
+        yield None, _OPENINGS[tag]
+    if element.text:
+        yield element, element.text
+    for child in element:
+        yield from pieces_of(child)
+        if child.tail:
+            yield None, child.tail
+    if tag in _ENDINGS:
+        yield None, _ENDINGS[tag]

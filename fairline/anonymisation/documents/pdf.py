@@ -18,11 +18,11 @@ _ABOUT_THE_SOFTWARE = {"/Producer", "/Creator", "/CreationDate", "/ModDate", "/T
 _BLANK_PAGE_BYTES = 500
 
 
-def text(path: Path) -> str:
+def text(path: Path, *, partial: bool) -> str:
     with _opened(path) as reader:
-        if reader.attachments:
+        if not partial and reader.attachments:
             raise InputError("The PDF holds attached files, which cannot be checked.")
-        pages = [_page_text(page, number) for number, page in enumerate(reader.pages, 1)]
+        pages = [page.extract_text() if partial else _page_text(page, n) for n, page in enumerate(reader.pages, 1)]
         return "\n".join([*pages, *(note.text for note in _notes(reader) if not note.personal)])
 
 

@@ -12,12 +12,16 @@ _AROUND_THE_BODY = re.compile(
 )
 
 
-def text(path: Path) -> str:
+def text(path: Path, *, partial: bool) -> str:
     with package.opened(path) as archive:
         names = archive.namelist()
         if not (body := list(filter(_BODY.fullmatch, names))):
             raise InputError("This is not a Word document.")
-        if opaque := package.opaque_parts(archive):
+        if not partial and (opaque := package.opaque_parts(archive)):
             raise InputError(f"The document holds {' and '.join(opaque)}, which cannot be checked.")
         parts = [*body, *filter(_AROUND_THE_BODY.fullmatch, names)]
         return "\n".join(package.text_of(package.parse(archive.read(part))) for part in parts)
+
+
+def holds_text(part: str) -> bool:
+    return bool(_BODY.fullmatch(part) or _AROUND_THE_BODY.fullmatch(part))
