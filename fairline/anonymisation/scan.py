@@ -17,6 +17,7 @@ from fairline.errors import InputError
 from fairline.phrases import counted, quoted
 from fairline.tables.parallel import map_columns
 from fairline.tables.reading.dialect import detect_encoding
+from fairline.tables.reading.files import files_in
 from fairline.tables.reading.text import open_text
 from fairline.tables.table import Table, sample_rows
 
@@ -127,7 +128,15 @@ class Scan:
                     self._add(Span(offset + start + one.start, offset + start + one.end, one.kind, where, example))
 
     def add_unseen(self, name: str, path: Path) -> None:
-        """What a file carries besides its tables or its text."""
+        """What a file, and each file packed in it, carries besides its tables or its text."""
+        members = []
+        for member, part in files_in(path, name):
+            members += [member] * (part != path)
+            self._add_hidden(member, part, "" if part == path else f"{member}, ")
+        self.add_text("\n".join(members), "a member's name", names=False)
+        self.unchecked = list(dict.fromkeys(self.unchecked))  # a damaged document fails for its text too
+
+    def _add_hidden(self, name: str, path: Path, within: str) -> None:
         try:
             hidden = unseen(path, name)
             self.unchecked += [f"{name}: {part}" for part in unchecked_parts(path, name)]
@@ -136,7 +145,7 @@ class Scan:
             return
         for part in hidden:
             if not self._is_credited(part.text) and (part.personal or self._find([part.text], model=False)[0]):
-                self._add(Span(0, len(part.text), PROPERTY, part.where, masked(part.text)))
+                self._add(Span(0, len(part.text), PROPERTY, within + part.where, masked(part.text)))
 
     def add_other(self, name: str, path: Path) -> None:
         """A file that is no table. What cannot be looked into is listed as unchecked."""

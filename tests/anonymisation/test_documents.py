@@ -1,6 +1,8 @@
+import gzip
 import io
 import zipfile
 
+import numpy as np
 import openpyxl
 import pandas as pd
 import polars as pl
@@ -8,13 +10,17 @@ import pytest
 from odf import dc, office, opendocument, table, text
 from openpyxl.comments import Comment
 from PIL import Image
+from PIL.ExifTags import Base
 from pypdf import PdfWriter
 from pypdf.annotations import Text
 from pypdf.generic import ContentStream, DictionaryObject, NameObject
 from python_calamine import CalamineWorkbook
 
+import fairline
 from fairline.anonymisation.documents import document_text, strip_unseen, unchecked_parts, unseen
+from fairline.anonymisation.files import anonymise_file
 from fairline.errors import InputError
+from fairline.tables.reading.files import files_in
 from tests.support.needs import public_data
 
 W = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
@@ -49,6 +55,11 @@ def write_zip(path, parts):
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, content in parts.items():
             archive.writestr(name, content)
+
+
+def zipped(parts):
+    write_zip(stream := io.BytesIO(), parts)
+    return stream.getvalue()
 
 
 def paragraph(*runs):
@@ -175,3 +186,85 @@ def test_a_zip_bomb_is_refused(path, monkeypatch):
 
 def test_other_kinds_are_left_alone(path):
     assert (document_text(path, "a.csv"), unseen(path, "a.csv")) == (None, [])
+
+
+def test_the_copy_of_a_word_file_is_redacted_wherever_it_has_text(path, tmp_path):
+    said = paragraph("Write to ada@exam", "ple.", "org today")
+    code = "".join(f"<w:r><w:instrText>{run}</w:instrText></w:r>" for run in ('HYPERLINK "mailto:ada@ex', 'ample.org"'))
+    body = (
+        f"{said}<w:tbl><w:tr><w:tc>{said}</w:tc></w:tr></w:tbl>"
+        f"<w:p><w:r><w:t>Box</w:t></w:r><w:r><w:txbxContent>{paragraph('ada@example.org')}</w:txbxContent></w:r></w:p>"
+        f'<w:p>{code}<w:r><w:fldChar/></w:r></w:p><w:p><w:fldSimple w:instr="HYPERLINK mailto:ada@example.org"/></w:p>'
+    )
+    targets = ["mailto:ada@example.org", "https://example.org/?to=ada%40example.org", "https://example.org/data"]
+    links = "".join(f'<Relationship Target="{target}" TargetMode="External"/>' for target in targets)
+    parts = {f"word/{part}.xml": f"<w:part {W}>{said}</w:part>" for part in ("header1", "footer1", "footnotes")} | {
+        "word/document.xml": f"<w:document {W}><w:body>{body}</w:body></w:document>",
+        "word/_rels/document.xml.rels": f"<Relationships>{links}</Relationships>",
+        "customXml/item1.xml": "<form><to>ada@example.org</to></form>",
+    }
+    write_zip(path, parts)
+    anonymise_file(path, "a.docx", copy := tmp_path / "copy")
+    lines = [line.strip() for line in document_text(copy, "a.docx").splitlines()]
+    assert lines.count("Write to [EMAIL] today") == 5
+    assert {"Box", "[EMAIL]", 'HYPERLINK "mailto:[EMAIL]"'} < set(lines)
+    with zipfile.ZipFile(copy) as archive:
+        assert archive.namelist() == list(parts)
+        everything = b"".join(map(archive.read, parts))
+    assert (b"ada" in everything, b"https://example.org/data" in everything) == (False, True)
+    assert b'<w:t xml:space="preserve"> today</w:t>' in everything
+
+
+PACKINGS = {
+    "zip": lambda name, content: ("a.zip", zipped({f"folder/{name}": content})),
+    "gzip": lambda name, content: (f"{name}.gz", gzip.compress(content)),
+    "nested": lambda name, content: ("a.zip", zipped({f"{name}.gz": gzip.compress(content)})),
+}
+
+
+def with_unseen_parts(name):
+    stream = io.BytesIO()
+    if name == "a.xlsx":
+        workbook = openpyxl.Workbook()
+        workbook.properties.creator = "Ada Author"
+        workbook.active["A1"], workbook.active["A1"].comment = "kept", Comment("ask tom@example.org", "user")
+        hidden = workbook.create_sheet()
+        hidden.sheet_state, hidden["A1"], hidden["A2"] = "hidden", "email", "ada@example.org"
+        workbook.save(stream)
+    elif name == "a.pdf":
+        (writer := pdf_saying("nothing")).add_metadata({"/Author": "Ada Author"})
+        writer.write(stream)
+    elif name == "a.jpg":
+        (exif := Image.Exif())[Base.Artist] = "Ada Author"
+        Image.new("RGB", (50, 50)).save(stream, "JPEG", exif=exif)
+    else:
+        write_zip(stream, word_parts() | {"[Content_Types].xml": "<Types/>"})
+    return stream.getvalue()
+
+
+@pytest.mark.parametrize("packing", PACKINGS)
+@pytest.mark.parametrize("name", ["a.xlsx", "a.docx", "a.pdf", "a.jpg"])
+def test_packing_a_file_hides_nothing_from_the_scan(name, packing, saved, monkeypatch):
+    monkeypatch.setattr("fairline.anonymisation.media.images.find_faces", lambda _: np.empty((0, 5)))
+
+    def found(name, content):
+        scan = fairline.scan(saved(content, name))
+        return sorted((one["kind"], one["example"]) for one in scan["spans"] + scan["columns"])
+
+    content = with_unseen_parts(name)
+    assert found(*PACKINGS[packing](name, content)) == found(name, content) != []
+
+
+def test_what_cannot_be_checked_in_a_member_is_listed(saved):
+    parts = {"bad.pdf": "damaged", "a.pdf": with_unseen_parts("a.pdf"), "ada@example.org/notes.md": "Dry."}
+    scan = fairline.scan(saved(zipped(parts), "a.zip"))
+    assert [cause.partition(":")[0] for cause in scan["unchecked"]] == ["bad.pdf"]
+    assert [one["where"] for one in scan["spans"]] == ["a.pdf, document properties (author)", "a member's name"]
+
+
+def test_the_limits_on_archives_hold_for_their_unseen_parts(saved):
+    content = b"deep"
+    for _ in range(4):
+        content = gzip.compress(content)
+    with pytest.raises(InputError, match="archives inside archives"):
+        list(files_in(saved(content, "a.gz"), "a.gz"))

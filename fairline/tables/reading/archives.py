@@ -10,7 +10,7 @@ from typing import IO
 from zipfile import BadZipFile, ZipFile
 
 from fairline.errors import InputError
-from fairline.tables.limits import MAX_ARCHIVE_MEMBERS, LimitError, check_limit
+from fairline.tables.limits import MAX_ARCHIVE_DEPTH, MAX_ARCHIVE_MEMBERS, LimitError, check_limit
 
 _UNPACKED = "this archive's unpacked bytes"
 
@@ -28,8 +28,9 @@ class Allowance:
             raise LimitError(_UNPACKED, self.limit)
 
 
-def members(path: Path, name: str, allowance: Allowance, *, zipped: bool) -> Iterator[tuple[str, Path]]:
+def members(path: Path, name: str, allowance: Allowance, depth: int, *, zipped: bool) -> Iterator[tuple[str, Path]]:
     """Each member's name, and a copy of it that lasts until the next one is asked for."""
+    check_limit(depth, MAX_ARCHIVE_DEPTH, "archives inside archives")
     try:
         with TemporaryDirectory(prefix="fairline-") as folder:
             for member, stream in _zip_streams(path, allowance) if zipped else _gzip_streams(path, name):

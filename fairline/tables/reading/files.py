@@ -7,7 +7,7 @@ from zipfile import BadZipFile, ZipFile
 
 from fairline.errors import InputError
 from fairline.phrases import listed, quoted
-from fairline.tables.limits import MAX_ARCHIVE_DEPTH, MAX_FILE_BYTES, check_limit, unpacking_allowance
+from fairline.tables.limits import MAX_FILE_BYTES, check_limit, unpacking_allowance
 from fairline.tables.options import Precedent, ReadOptions
 from fairline.tables.reading.archives import Allowance, members
 from fairline.tables.reading.columns import type_grid
@@ -28,6 +28,7 @@ PERHAPS_DELIMITED = {".txt", ".dat", ".data", ""}
 # A file with one of these names that holds no table is a mistake, not an attachment.
 PROMISING = DELIMITED | WORKBOOKS | PARQUET | JSON_LINES
 TABLE_SUFFIXES = PROMISING | JSON | {".gz", ".zip"}
+_ARCHIVES = ("zip", "gzip")
 
 OtherFile = Callable[[str, Path], None]
 
@@ -53,6 +54,18 @@ def read_file(
     if tables and (absent := [name for name in reader.options.text if name not in known]):
         raise InputError(f"There is no column {listed(map(quoted, absent))} to keep as text.")
     return tables
+
+
+def files_in(path: Path, name: str) -> Iterator[tuple[str, Path]]:
+    """The file itself and, if it is an archive, each file in it at any depth. A copy lasts until the next one."""
+    return _files_in(path, name, Allowance(unpacking_allowance(path.stat().st_size)), depth=0)
+
+
+def _files_in(path: Path, name: str, allowance: Allowance, depth: int) -> Iterator[tuple[str, Path]]:
+    yield name, path
+    if (form := _form(path, PurePosixPath(name).suffix.lower())) in _ARCHIVES:
+        for member, copy in members(path, name, allowance, depth + 1, zipped=form == "zip"):
+            yield from _files_in(copy, member, allowance, depth + 1)
 
 
 def pick_table(tables: list[Table], wanted: str | None) -> Table:
@@ -81,7 +94,7 @@ class _Reader:
         suffix = PurePosixPath(name).suffix.lower()
         form = _form(path, suffix)
         try:
-            if form in ("zip", "gzip"):
+            if form in _ARCHIVES:
                 yield from self._unpacked(path, name, depth + 1, zipped=form == "zip")
             else:
                 yield from (blank_declared(table) for table in self._plain(path, suffix, form))
@@ -92,8 +105,7 @@ class _Reader:
                 self.other(name, path)
 
     def _unpacked(self, path: Path, name: str, depth: int, *, zipped: bool) -> Iterator[Table]:
-        check_limit(depth, MAX_ARCHIVE_DEPTH, "archives inside archives")
-        for member, copy in members(path, name, self.allowance, zipped=zipped):
+        for member, copy in members(path, name, self.allowance, depth, zipped=zipped):
             try:
                 tables = list(self.tables(copy, member, depth))
             except InputError as error:
