@@ -1,7 +1,8 @@
-"""Finding one person's rows by keyed hashes, so that the value itself need never be stored."""
+"""Finding one person by keyed hashes, so that the value itself need never be stored."""
 
-from collections.abc import Iterable
-from pathlib import Path
+import unicodedata
+from collections.abc import Iterable, Iterator
+from itertools import product
 
 import numpy as np
 import polars as pl
@@ -13,7 +14,7 @@ from fairline.tables.table import Mask, Table
 
 _WORD = r"\w+(?:[@.+'-]+\w+)*"
 _SHORTEST = 3
-_BLOCK = 4_000_000
+_JOINERS = "_-."
 
 
 # A keyed `digest`; and its numbers of `words` and characters (`length`), which spare hashing most of a table.
@@ -43,23 +44,39 @@ def rows_with(table: Table, traces: list[Trace], secret: bytes) -> Mask:
     return found
 
 
-def lines_with(path: Path, traces: list[Trace], secret: bytes) -> int:
-    """Of a file taken as UTF-8 text."""
-    count = 0
-    with path.open(encoding="utf-8", errors="ignore") as stream:
-        while block := stream.read(_BLOCK) + stream.readline(_BLOCK):
-            count += len(mentioning(pl.Series(block.splitlines()), traces, secret))
-    return count
+def named_after(names: Iterable[str], traces: list[Trace], secret: bytes) -> set[str]:
+    """Those names of files, sheets or columns that mention the value, as `notes_ada-lovelace.pdf` does."""
+    pairs = [(name, spelling) for name in set(names) for spelling in set(_spellings(name))]
+    hits = _hits(pl.Series([spelling for _, spelling in pairs], dtype=pl.String), traces, secret)
+    return {pairs[hit][0] for hit in hits}
+
+
+def _spellings(name: str) -> Iterator[str]:
+    """With and without its suffixes, as in .csv.gz. A joiner may stand for a space, or be a part of the value."""
+    name = unicodedata.normalize("NFC", name)  # macOS keeps accents apart from their letters
+    for stem in {name.rsplit(".", suffixes)[0] for suffixes in range(3)}:
+        for joiners in product(*({joiner, " "} if joiner in stem else {joiner} for joiner in _JOINERS)):
+            yield stem.translate(str.maketrans(_JOINERS, "".join(joiners)))
+
+
+def mentions_in(texts: Iterable[str], traces: list[Trace], secret: bytes) -> int:
+    """A mention may run over the end of a line."""
+    return len(_hits(pl.Series(list(texts), dtype=pl.String), traces, secret))
 
 
 def mentioning(texts: pl.Series, traces: list[Trace], secret: bytes) -> pl.Series:
+    return texts.gather(sorted(set(_hits(texts, traces, secret))))
+
+
+def _hits(texts: pl.Series, traces: list[Trace], secret: bytes) -> list[int]:
+    """For each mention, the position of its text."""
     words = _words(texts).alias("word").to_frame().with_row_index("text").explode("word")
-    digests, hits = {trace["digest"] for trace in traces}, set[int]()
+    digests, hits = {trace["digest"] for trace in traces}, list[int]()
     for count in {trace["words"] for trace in traces}:
         phrases = _phrases(words, count, {trace["length"] for trace in traces if trace["words"] == count})
         known = [phrase for phrase in phrases["phrase"].unique() if _digest(phrase, secret) in digests]
-        hits.update(phrases.filter(pl.col("phrase").is_in(known))["text"])
-    return texts.gather(sorted(hits))
+        hits.extend(phrases.filter(pl.col("phrase").is_in(known))["text"])
+    return hits
 
 
 def _phrases(words: pl.DataFrame, count: int, lengths: Iterable[int]) -> pl.DataFrame:
@@ -71,7 +88,7 @@ def _phrases(words: pl.DataFrame, count: int, lengths: Iterable[int]) -> pl.Data
 
 
 def _words(texts: pl.Series) -> pl.Series:
-    return texts.str.to_lowercase().str.extract_all(_WORD)
+    return texts.str.to_lowercase().str.replace_all(r"'s\b", "").str.extract_all(_WORD)
 
 
 def _digest(phrase: str, secret: bytes) -> str:

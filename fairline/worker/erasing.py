@@ -1,13 +1,16 @@
 """Carrying out an erasure."""
 
-from django.db import transaction
-from django.db.models import Q
+from collections.abc import Iterator
+from typing import Any
 
-from fairline.anonymisation.traces import rows_with
+from django.db import transaction
+from django.db.models import Model, Q
+
+from fairline.anonymisation.traces import named_after, rows_with
 from fairline.catalogue import purging
 from fairline.catalogue.models import Comparison, Dataset, Erasure, Reading, Upload, UploadFile, Version, VersionFile
 from fairline.catalogue.parts import open_table
-from fairline.catalogue.services.erasure import bury, matching_readings
+from fairline.catalogue.services.erasure import bury, matching_names, matching_readings
 from fairline.tables.table import Table
 from fairline.toolkit.recipes import Run
 from fairline.worker.pipeline import process_upload
@@ -25,18 +28,19 @@ def erase(erasure_id: int) -> None:
 
 def _erase(erasure: Erasure, dataset: Dataset) -> None:
     if erasure.traces:
-        readings = set(matching_readings(dataset, erasure.traces))
+        readings, names = set(matching_readings(dataset, erasure.traces)), matching_names(dataset, erasure.traces)
+        _forget_names(erasure, dataset)
     else:
-        readings = set(Reading.objects.filter(file=erasure.file_id).values_list("pk", flat=True))
-    having = VersionFile.objects.filter(reading__in=readings).values("version")
+        readings, names = set(Reading.objects.filter(file=erasure.file_id).values_list("pk", flat=True)), set()
+    having = VersionFile.objects.filter(Q(reading__in=readings) | Q(name__in=names)).values("version")
     versions = dataset.versions.filter(Q(pk__in=having) | Q(pk=erasure.version_id), state=Version.State.RELEASED)
-    stale = dataset.latest if readings and dataset.latest in versions else None
-    remaining = _remaining(erasure, stale, readings) if stale else []
+    stale = dataset.latest if (readings or names) and dataset.latest in versions else None
+    remaining = _remaining(erasure, stale, readings, names) if stale else []
     with transaction.atomic():
         dataset = Dataset.objects.select_for_update().get(pk=dataset.pk)
         if not Erasure.objects.filter(pk=erasure.pk, erased__isnull=True).exists():
             return  # another run of the same job got here first
-        _empty_uploads(dataset, readings, originals=bool(erasure.traces))
+        _empty_uploads(dataset, readings, names, originals=bool(erasure.traces))
         if remaining:
             erasure.cleaned = dataset.uploads.create(user=erasure.user, confirm=True)
             for file in remaining:
@@ -47,27 +51,64 @@ def _erase(erasure: Erasure, dataset: Dataset) -> None:
         erasure.save(update_fields=["erased", "cleaned"])
 
 
-def _remaining(erasure: Erasure, latest: Version, readings: set[int]) -> list[UploadFile]:
-    """The latest version's files without the person's rows. An attachment that has the person is left out."""
-    store, files = Store(erasure.dataset), []
-    for file in latest.files.select_related("reading"):
+def _remaining(erasure: Erasure, latest: Version, readings: set[int], names: set[str]) -> list[UploadFile]:
+    """The latest version's files without the person. Of a file that has them, only the tables are kept."""
+    files = []
+    for file in latest.files.exclude(name__in=names).select_related("reading"):
         if file.reading_id not in readings:
             files.append(UploadFile(name=file.name, file_id=file.file_id, reading=file.reading))
         elif erasure.traces:
-            tables = [open_table(stored).loaded() for stored in file.reading.tables.all()]
-            for table in tables:
-                rest = Table(table.to_polars().filter(~rows_with(table, erasure.traces, erasure.dataset.key)))
-                name = result_name(file.name, table.name if len(tables) > 1 else "")
-                reading = store.made(Run(rest), name, erasure.dataset.rules)
-                files.append(UploadFile(name=name, file=reading.file, reading=reading, made=True))
+            files += _cleaned_tables(erasure, file)
     return files
 
 
-def _empty_uploads(dataset: Dataset, readings: set[int], *, originals: bool) -> None:
+def _cleaned_tables(erasure: Erasure, file: VersionFile) -> Iterator[UploadFile]:
+    """A sheet or a column that is named after someone is about them, so it goes whole."""
+    dataset, tables = erasure.dataset, [open_table(stored) for stored in file.reading.tables.all()]
+    for table in tables:
+        theirs = named_after([table.name, *table.names], erasure.traces, dataset.key)
+        if table.name not in theirs and (columns := [name for name in table.names if name not in theirs]):
+            kept = Table(table.select(columns))
+            rest = Table(kept.to_polars().filter(~rows_with(kept, erasure.traces, dataset.key)))
+            name = result_name(file.name, table.name if len(tables) > 1 else "")
+            reading = Store(dataset).made(Run(rest), name, dataset.rules)
+            yield UploadFile(name=name, file=reading.file, reading=reading, made=True)
+
+
+@transaction.atomic
+def _forget_names(erasure: Erasure, dataset: Dataset) -> None:
+    """Settings quote headings, names and values. A rule that stayed would name its column again, as missing."""
+    settings = ["rules", "units", "decisions", "kept_values", "reading_options"]
+    dataset.refresh_from_db(fields=settings, from_queryset=Dataset.objects.select_for_update())
+    _forget_in(erasure, dataset, settings)
+    for version in dataset.versions.all():
+        _forget_in(erasure, version, ["units"])
+    for upload in dataset.uploads.all():
+        _forget_in(erasure, upload, ["options", "remove", "treatments"])
+
+
+def _forget_in(erasure: Erasure, row: Model, fields: list[str]) -> None:
+    for field in fields:
+        if (rest := _without_names(erasure, getattr(row, field))) != getattr(row, field):
+            setattr(row, field, rest)
+            row.save(update_fields=[field])
+
+
+def _without_names(erasure: Erasure, value: Any) -> Any:
+    if not value or not isinstance(value, dict | list):
+        return value
+    labels = [str(item.get("name", item.get("value", "")) if isinstance(item, dict) else item) for item in value]
+    theirs = named_after(labels, erasure.traces, erasure.dataset.key)
+    if isinstance(value, dict):
+        return {key: _without_names(erasure, item) for key, item in value.items() if key not in theirs}
+    return [_without_names(erasure, item) for item, label in zip(value, labels, strict=True) if label not in theirs]
+
+
+def _empty_uploads(dataset: Dataset, readings: set[int], names: set[str], *, originals: bool) -> None:
     """Originals and failed uploads have no tables to search, so a person's erasure takes them all."""
     files = UploadFile.objects.filter(upload__dataset=dataset)
     unsearched = Q(reading=None) & ~Q(upload__state=Upload.State.PROCESSING) if originals else Q(pk=None)
-    doomed = files.filter(Q(reading__in=readings) | unsearched)
+    doomed = files.filter(Q(reading__in=readings) | Q(name__in=names, reading__isnull=False) | unsearched)
     unreleased = list(dataset.uploads.filter(pk__in=doomed.values("upload"), version=None).values_list("pk", flat=True))
     Comparison.objects.filter(upload__in=unreleased).delete()
     dataset.uploads.filter(pk__in=doomed.values("upload")).update(holds=[], error="")

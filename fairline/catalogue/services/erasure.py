@@ -13,10 +13,12 @@ from fairline.catalogue.lookups import find_file, find_version
 from fairline.catalogue.models import (
     Change,
     Comparison,
+    Copy,
     Dataset,
     Erasure,
     Link,
     Reading,
+    Upload,
     UploadFile,
     User,
     Version,
@@ -41,16 +43,17 @@ def preview_person(user: User, slug: str, value: str) -> list[Json]:
     """The files that would be erased, here and in the derived datasets that the user maintains."""
     source, matches = find_dataset(user, slug, Access.MAINTAIN), []
     for dataset in _with_derived(user, source):
-        counts = matching_readings(dataset, _traces(value, dataset, source))
-        files = VersionFile.objects.filter(reading__in=counts).select_related("version")
+        traces = _traces(value, dataset, source)
+        counts, names = matching_readings(dataset, traces), matching_names(dataset, traces)
+        files = VersionFile.objects.filter(Q(reading__in=counts) | Q(name__in=names), version__dataset=dataset)
         matches += [
             {
                 "dataset": dataset.slug,
                 "version": file.version.number,
                 "file": file.name,
-                "rows": counts[file.reading_id],
+                "rows": counts.get(file.reading_id, 1),
             }
-            for file in files
+            for file in files.select_related("version")
         ]
     return matches
 
@@ -91,17 +94,39 @@ def _traces(value: str, dataset: Dataset, source: Dataset) -> list[Json]:
 
 
 def matching_readings(dataset: Dataset, traces: list[Json]) -> dict[int, int]:
-    """For each reading that has the person, in how many rows or lines."""
+    """For each reading that has the person, in how many rows or other places."""
     readings = Reading.objects.filter(file__dataset=dataset).select_related("file__dataset")
-    return {reading.pk: count for reading in readings if (count := count_matches(reading, traces, dataset.key))}
+    return {reading.pk: count for reading in readings if (count := _in_content(reading, traces, dataset.key))}
+
+
+def matching_names(dataset: Dataset, traces: list[Json]) -> set[str]:
+    """The file names that mention the person. The same bytes may be harmless under another name."""
+    from fairline.anonymisation.traces import named_after
+
+    released = VersionFile.objects.filter(version__dataset=dataset).values_list("name", flat=True)
+    sent = UploadFile.objects.filter(upload__dataset=dataset).values_list("name", flat=True)
+    return named_after([*released, *sent], traces, dataset.key)
 
 
 def count_matches(reading: Reading, traces: list[Json], key: bytes) -> int:
-    from fairline.anonymisation.traces import lines_with, rows_with
+    """In a file of the upload that is being processed, or else in its name."""
+    from fairline.anonymisation.traces import named_after
 
-    if tables := reading.tables.all():
-        return sum(int(rows_with(open_table(stored), traces, key).sum()) for stored in tables)
-    return lines_with(local_path(reading.file.key), traces, key)
+    sent = UploadFile.objects.filter(reading=reading, upload__state=Upload.State.PROCESSING)
+    return _in_content(reading, traces, key) or len(named_after(sent.values_list("name", flat=True), traces, key))
+
+
+def _in_content(reading: Reading, traces: list[Json], key: bytes) -> int:
+    from fairline.anonymisation.documents.mentions import Search
+
+    tables = [open_table(stored) for stored in reading.tables.all()]
+    return Search(traces, key).in_file(local_path(reading.file.key), _name_of(reading), tables)
+
+
+def _name_of(reading: Reading) -> str:
+    """A reading has no name of its own, and a name's suffix says how to get at the text."""
+    named = (model.objects.filter(reading=reading).first() for model in (VersionFile, UploadFile, Copy))
+    return next((file.name for file in named if file), "")
 
 
 @transaction.atomic
