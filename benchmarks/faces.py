@@ -1,13 +1,16 @@
 """Covering faces, beside deface. Fairline searches four orientations and deface one."""
 
 import json
-from collections.abc import Iterator, Sequence
+import shutil
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from statistics import median
 
 import av
 import numpy as np
 from PIL import Image
 
+import fairline
 from benchmarks.harness import WORK, Peer, Row, duration, race, typical_seconds
 from fairline.anonymisation.media import cover_faces, inspect_media
 from tests.support.needs import public_data
@@ -15,7 +18,7 @@ from tests.support.needs import public_data
 DEFACE = Peer("deface", ("deface==1.5.0", "onnx", "onnxruntime"))
 GIVEN, COVERED = WORK / "faces", WORK / "faces-covered"
 BACKENDS = {"deface as installed": "opencv", "deface with onnxruntime": "onnxrt"}
-FRAMES = 48
+FRAMES, ROUNDS = 48, 3
 
 
 def run() -> Iterator[Row]:
@@ -23,8 +26,22 @@ def run() -> Iterator[Row]:
         folder.mkdir(parents=True, exist_ok=True)
     photos = sorted(public_data("faces").glob("*.jpg"))
     yield from (_coverage(photos, turns) for turns in range(4))
-    yield _race(f"{len(photos) * 4} photos of 500 px", photos * 4)
-    yield _race(f"{FRAMES} frames of 720p video", [_panning_video(photos[0])])
+    album = _album(photos * 4)
+    files, video = sorted(album.iterdir()), _panning_video(photos[0])
+    yield _race(f"{len(files)} photos of 500 px, one by one", files, lambda: [_anonymise(file) for file in files])
+    yield _race("The same, as a folder", files, lambda: _anonymise(album))
+    yield _race(f"{FRAMES} frames of 720p video", [video], lambda: _anonymise(video))
+
+
+def _anonymise(source: Path) -> object:
+    return fairline.apply(source, "anonymise", out=COVERED / source.name)
+
+
+def _album(photos: Sequence[Path]) -> Path:
+    (album := GIVEN / "album").mkdir(exist_ok=True)
+    for number, photo in enumerate(photos):
+        shutil.copyfile(photo, album / f"{number}.jpg")
+    return album
 
 
 def _coverage(photos: Sequence[Path], turns: int) -> Row:
@@ -41,10 +58,15 @@ def _coverage(photos: Sequence[Path], turns: int) -> Row:
     return {"Job": f"Photos turned {90 * turns}°", "Quality": quality}
 
 
-def _race(job: str, files: Sequence[Path]) -> Row:
-    ours = typical_seconds(lambda: [cover_faces(file, file.name, COVERED / file.name) for file in files])
-    theirs = {name: race(ours, DEFACE.seconds(backend, COVERED, *files)) for name, backend in BACKENDS.items()}
-    return {"Job": job, "Time": duration(ours), **theirs}
+def _race(job: str, files: Sequence[Path], action: Callable[[], object]) -> Row:
+    """The contenders take turns, so that other load on the machine falls on all of them."""
+    rounds = [
+        [typical_seconds(action, 1), *(DEFACE.seconds(backend, COVERED, *files) for backend in BACKENDS.values())]
+        for _ in range(ROUNDS)
+    ]
+    ours, *theirs = map(median, zip(*rounds, strict=True))
+    races = {name: race(ours, seconds) for name, seconds in zip(BACKENDS, theirs, strict=True)}
+    return {"Job": job, "Time": duration(ours), **races}
 
 
 def _panning_video(photo: Path) -> Path:

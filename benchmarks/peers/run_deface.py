@@ -1,3 +1,4 @@
+import os
 import sys
 import time
 from pathlib import Path
@@ -5,6 +6,7 @@ from pathlib import Path
 from deface.centerface import CenterFace
 from deface.deface import image_detect, video_detect
 
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # deface imports onnxruntime only when it makes a detector
 target, *sources = map(Path, sys.argv[2:])
 detector = CenterFace(backend=sys.argv[1])
 options = {"centerface": detector, "threshold": 0.2, "replacewith": "mosaic", "mask_scale": 1.3, "ellipse": False}
