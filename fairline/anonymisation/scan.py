@@ -49,11 +49,18 @@ class Span:
 
 
 @dataclass
+class Face:
+    file: str
+    box: list[int]
+
+
+@dataclass
 class Scan:
     credited: InitVar[Sequence[str]] = ()  # names and addresses that the dataset publishes anyway
     personal: bool = False
     columns: list[PersonalColumn] = field(default_factory=list)
     spans: list[Span] = field(default_factory=list)
+    faces: list[Face] = field(default_factory=list)
     unchecked: list[str] = field(default_factory=list)
     sampled: list[str] = field(default_factory=list)
 
@@ -164,6 +171,7 @@ class Scan:
 
     def _add_media(self, name: str, path: Path) -> None:
         seen = inspect_media(path, name)
+        self.faces += [Face(name, box) for box in seen.boxes]
         if seen.faces:
             self._add(Span(0, 0, "face", name, counted(seen.faces, "face")))
         if seen.metadata:
