@@ -9,8 +9,16 @@ class ConflictError(InputError):
     """The request is sound, but the thing that it concerns is not in a state to allow it."""
 
 
+class TooOftenError(Exception):
+    """The caller should ask again after `wait` seconds."""
+
+    def __init__(self, message: str, wait: int) -> None:
+        super().__init__(message)
+        self.wait = wait
+
+
 class GoneError(Exception):
-    """What was asked for has been erased. `instead` is the path of what there is now."""
+    """What was asked for has been withdrawn or erased. `instead` is the path of what there is now."""
 
     def __init__(self, message: str, instead: str) -> None:
         super().__init__(message)

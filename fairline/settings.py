@@ -1,10 +1,12 @@
 """Django settings. Everything that differs between installations comes from FAIRLINE_* variables."""
 
+import json
 import os
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import dj_database_url
+import dj_email_url
 
 from fairline.home import home_folder, secret_key, subfolder
 
@@ -17,6 +19,9 @@ ERASURE_LOG = Path(os.environ.get("FAIRLINE_ERASURE_LOG") or HOME / "erasures.js
 ORIGINALS_DAYS = float(os.environ.get("FAIRLINE_ORIGINALS_DAYS", "30"))
 SPARQL_SECONDS = float(os.environ.get("FAIRLINE_SPARQL_SECONDS", "20"))
 SPARQL_MEGABYTES = int(os.environ.get("FAIRLINE_SPARQL_MEGABYTES", "1000"))
+RATE_FACTOR = float(os.environ.get("FAIRLINE_RATE_FACTOR", "1"))
+SIGN_UP = os.environ.get("FAIRLINE_SIGN_UP", "invited")
+OPENID_PROVIDERS = json.loads(os.environ.get("FAIRLINE_OPENID") or "{}")
 
 _base = urlsplit(BASE_URL)
 _https = _base.scheme == "https"
@@ -25,7 +30,11 @@ SECRET_KEY = os.environ.get("FAIRLINE_SECRET_KEY") or secret_key(HOME)
 DEBUG = False
 ALLOWED_HOSTS = [_base.hostname or "", "127.0.0.1", "localhost", "[::1]"]
 CSRF_TRUSTED_ORIGINS = [f"{_base.scheme}://{_base.netloc}"]
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _https
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = _https
+SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = _https
+SECURE_HSTS_SECONDS = 365 * 86_400 * _https
+SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if _https else None
+SECURE_REDIRECT_EXEMPT = [r"^healthz$"]
 
 INSTALLED_APPS = [
     "django.contrib.auth",
@@ -40,10 +49,15 @@ INSTALLED_APPS = [
     "drf_spectacular_sidecar",
     "fairline.catalogue",
     "fairline.frontend",
+    # After the front end, whose templates replace some of theirs.
+    "allauth",
+    "allauth.account",
+    "allauth.socialaccount",
+    "allauth.socialaccount.providers.openid_connect",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
-    "fairline.frontend.views.erasure.Tombstones",
+    "fairline.frontend.middleware.ErrorPages",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "fairline.frontend.middleware.content_security_policy",
     "fairline.api.problems.refuse_oversized",
@@ -51,7 +65,8 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
-    "fairline.frontend.middleware.bearer_tokens",
+    "allauth.account.middleware.AccountMiddleware",
+    "fairline.frontend.middleware.visitors",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
 ]
@@ -100,6 +115,7 @@ FILE_UPLOAD_TEMP_DIR = subfolder(HOME, "tmp")
 FILE_UPLOAD_HANDLERS = ["django.core.files.uploadhandler.TemporaryFileUploadHandler"]
 FILE_UPLOAD_PERMISSIONS = 0o600
 DATA_UPLOAD_MAX_NUMBER_FILES = 500
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000  # three for each column that is described
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [("report", Path(__file__).parent / "toolkit/report/static")]
 WHITENOISE_USE_FINDERS = True
@@ -109,17 +125,62 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
 ]
-LOGIN_URL = "sign-in"
+AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
+ACCOUNT_ADAPTER = "fairline.frontend.signing_in.Accounts"
+ACCOUNT_LOGIN_METHODS = {"username", "email"}
+ACCOUNT_SIGNUP_FIELDS = ["username*", "email*", "password1*"]
+ACCOUNT_DEFAULT_HTTP_PROTOCOL = _base.scheme
+ACCOUNT_EMAIL_SUBJECT_PREFIX = f"[{CATALOGUE_TITLE}] "
+ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
+ALLAUTH_TRUSTED_PROXY_COUNT = int(os.environ.get("FAIRLINE_PROXIES", "0"))
+SOCIALACCOUNT_ADAPTER = "fairline.frontend.signing_in.ProviderAccounts"
+SOCIALACCOUNT_EMAIL_REQUIRED = False  # ORCID gives none
+SOCIALACCOUNT_PROVIDERS = {
+    "openid_connect": {
+        "OAUTH_PKCE_ENABLED": True,
+        "APPS": [
+            {
+                "provider_id": name,
+                "name": provider.get("name", name),
+                "client_id": provider["client_id"],
+                "secret": provider["secret"],
+                "settings": {
+                    "server_url": provider["issuer"],
+                    "scope": provider.get("scope", "openid profile email").split(),
+                },
+            }
+            for name, provider in OPENID_PROVIDERS.items()
+        ],
+    }
+}
+LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = LOGOUT_REDIRECT_URL = "home"
 LANGUAGE_CODE = "en-gb"
 TIME_ZONE = "UTC"
 
+# Without a mail server, messages are kept as files in the home folder.
+globals().update(dj_email_url.parse(os.environ.get("FAIRLINE_EMAIL_URL") or f"file:///{HOME / 'mail'}"))
+EMAIL_TIMEOUT = 30
+DEFAULT_FROM_EMAIL = os.environ.get("FAIRLINE_EMAIL_FROM", f"no-reply@{_base.hostname}")
+
+# It holds only the counters of the rate limits.
+_FOLDER_CACHE = {
+    "BACKEND": "django.core.cache.backends.filebased.FileBasedCache",
+    "LOCATION": HOME / "rates",
+    "OPTIONS": {"MAX_ENTRIES": 5000},
+}
+_REDIS_CACHE = {"BACKEND": "django.core.cache.backends.redis.RedisCache", "LOCATION": BROKER_URL}
+CACHES = {"default": _REDIS_CACHE if BROKER_URL.startswith("redis") else _FOLDER_CACHE}
+
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
         "fairline.api.authentication.BearerAuthentication",
-        "rest_framework.authentication.SessionAuthentication",
+        "fairline.api.authentication.BrowserAuthentication",
     ],
-    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticatedOrReadOnly"],
+    "DEFAULT_PERMISSION_CLASSES": [
+        "rest_framework.permissions.IsAuthenticatedOrReadOnly",
+        "fairline.api.authentication.WithinScope",
+    ],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_CONTENT_NEGOTIATION_CLASS": "fairline.api.negotiation.AlwaysJson",
     "DEFAULT_PAGINATION_CLASS": "fairline.api.pagination.Pages",

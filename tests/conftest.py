@@ -70,9 +70,9 @@ def page(service):
             "request",
             lambda request: request.url.startswith((service.url, "data:")) or errors.append(request.url),
         )
-        page.goto("/sign-in")
+        page.goto("/accounts/login/")
         page.get_by_label("Username").fill("admin")
-        page.get_by_label("Password").fill(service.password)
+        page.get_by_label("Password", exact=True).fill(service.password)
         page.get_by_role("button", name="Sign in").click()
         yield page
         browser.close()

@@ -14,4 +14,6 @@ atexit.register(shutil.rmtree, os.environ["FAIRLINE_HOME"], ignore_errors=True)
 from fairline.settings import *  # noqa: E402, F403
 
 BASE_URL = "http://testserver"
+RATE_FACTOR = 0
+ACCOUNT_RATE_LIMITS = False
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

@@ -1,6 +1,6 @@
 from typing import Any
 
-from django.db.models import QuerySet
+from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
 from rest_framework.generics import ListAPIView
@@ -8,17 +8,33 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from fairline.api.authentication import signed_in
-from fairline.catalogue.access import Access, find_dataset
+from fairline.api.authentication import maintainer, signed_in
+from fairline.api.fields import texts, validated
+from fairline.catalogue.access import Access, find_dataset, organisations_for
 from fairline.catalogue.links import link
-from fairline.catalogue.lookups import search_datasets
-from fairline.catalogue.models import Dataset, Organisation
-from fairline.catalogue.services.datasets import create_dataset, edit_dataset, set_grant
+from fairline.catalogue.models import Dataset
+from fairline.catalogue.outlines import outline_of
+from fairline.catalogue.search import SORTS, Found, Search, related_to
+from fairline.catalogue.search.entries import FACETS
+from fairline.catalogue.services.datasets import DATA_FIELDS, EDITABLE, create_dataset, edit_dataset
+from fairline.catalogue.suggestions import suggest_metadata
 from fairline.errors import InputError
+from fairline.phrases import quoted
+from fairline.plain import plain
+from fairline.provenance.fair import assess
+
+_SEARCH = [
+    OpenApiParameter("q", str, description="Words to search for."),
+    *(OpenApiParameter(name, str, many=True, description="Only datasets with this value.") for name in FACETS),
+    *(OpenApiParameter(name, int, description="A year that the data must reach.") for name in ("from", "until")),
+    OpenApiParameter("sort", str, enum=list(SORTS)),
+]
 
 
 class CreatorSerializer(serializers.Serializer[Any]):
-    name = serializers.CharField(max_length=200)
+    name = serializers.CharField(max_length=200, help_text="Best as Family, Given.")
+    orcid = serializers.CharField(max_length=50, required=False)
+    affiliation = serializers.CharField(max_length=200, required=False)
 
 
 class ContactSerializer(serializers.Serializer[Any]):
@@ -30,46 +46,31 @@ class DatasetSerializer(serializers.ModelSerializer[Dataset]):
     url = serializers.SerializerMethodField()
     page_url = serializers.SerializerMethodField()
     versions_url = serializers.SerializerMethodField()
-    organisation = serializers.SlugRelatedField(slug_field="slug", queryset=Organisation.objects.all(), required=False)
+    organisation = serializers.CharField(source="organisation.slug", required=False)
+    latest = serializers.CharField(source="latest.number", read_only=True, allow_null=True)
     license = serializers.CharField(max_length=100, required=False, allow_blank=True, help_text="An SPDX identifier.")
-    keywords = serializers.ListField(child=serializers.CharField(max_length=100), max_length=100, required=False)
+    doi = serializers.CharField(max_length=200, required=False, allow_blank=True)
     creators = serializers.ListField(child=CreatorSerializer(), max_length=1000, required=False)
     contacts = serializers.ListField(child=ContactSerializer(), max_length=20, required=False)
+    area = serializers.ListField(child=serializers.FloatField(), required=False, help_text="West, south, east, north.")
+    keywords = texts()
+    themes = texts("Codes of the EU's data themes, such as ENVI.")
+    languages = texts("The EU's codes, such as ENG.")
+    documentation = texts("Addresses of pages about the data.")
+    standards = texts("Addresses of standards that it follows.")
+    references = texts("Addresses of publications that use it.")
+    legislation = texts("Addresses of laws that require it.")
     units = serializers.DictField(child=serializers.CharField(max_length=100), required=False)
+    column_notes = serializers.DictField(child=serializers.CharField(max_length=2000), required=False)
     reading_options = serializers.DictField(required=False)
     rules = serializers.DictField(required=False, help_text="A Frictionless Table Schema.")
     standing_recipe = serializers.JSONField(required=False, help_text="A recipe to run on every uploaded table.")
-    latest = serializers.CharField(source="latest.number", read_only=True, allow_null=True)
-
-    # These name columns and values, so they are for those who may read the data.
-    DATA_FIELDS = ("units", "reading_options", "rules", "standing_recipe")
 
     class Meta:
         model = Dataset
         fields = [
-            *[
-                "slug",
-                "uuid",
-                "url",
-                "page_url",
-                "versions_url",
-                "title",
-                "description",
-                "license",
-                "visibility",
-            ],
-            *[
-                "organisation",
-                "keywords",
-                "creators",
-                "contacts",
-                "units",
-                "reading_options",
-                "latest",
-                "created",
-                "modified",
-            ],
-            *["rules", "hold_on_broken_rules", "hold_major_changes", "standing_recipe"],
+            *["slug", "uuid", "url", "page_url", "versions_url", "organisation", "latest", "created", "modified"],
+            *EDITABLE,
         ]
         read_only_fields = ["modified"]
 
@@ -83,54 +84,77 @@ class DatasetSerializer(serializers.ModelSerializer[Dataset]):
         return link("api-versions", dataset.slug)
 
     def to_representation(self, instance: Dataset) -> dict[str, Any]:
-        hidden = self.DATA_FIELDS if instance.access < Access.DATA else ()
+        hidden = DATA_FIELDS if instance.access < Access.DATA else ()
         return {name: value for name, value in super().to_representation(instance).items() if name not in hidden}
 
 
-def validated(serializer: serializers.BaseSerializer[Any]) -> dict[str, Any]:
-    serializer.is_valid(raise_exception=True)
-    return dict(serializer.validated_data)
+# Making a serializer's fields takes far longer than using them.
+describe_dataset = DatasetSerializer().to_representation
 
 
 class Datasets(ListAPIView[Dataset]):
     serializer_class = DatasetSerializer
 
-    def get_queryset(self) -> QuerySet[Dataset]:
-        return search_datasets(self.request.user, self.request.query_params.get("q", ""))
-
-    @extend_schema(parameters=[OpenApiParameter("q", str, description="Words to search for.")])
+    @extend_schema(parameters=_SEARCH)
     def get(self, request: Request) -> Response:
-        """The datasets that you may see, the most recently changed first."""
-        return self.list(request)
+        """Search the datasets that you may see. The answer also has `facets`, with their counts."""
+        found = Found(request.user, Search.parse(request.query_params))
+        page: list[Dataset] = self.paginate_queryset(found) or []  # type: ignore[arg-type]
+        response = self.get_paginated_response([describe_dataset(dataset) for dataset in page])
+        response.data["facets"] = found.facets()
+        return response
 
     @extend_schema(responses={201: DatasetSerializer})
     def post(self, request: Request) -> Response:
         """Create a dataset. It is private unless you say otherwise."""
-        dataset = create_dataset(signed_in(request), **validated(DatasetSerializer(data=request.data)))
-        return Response(DatasetSerializer(dataset).data, 201, headers={"Location": link("api-dataset", dataset.slug)})
+        metadata = validated(DatasetSerializer, request)
+        if wanted := metadata.get("organisation"):
+            metadata["organisation"] = organisations_for(request.user).filter(**wanted).first()
+            if metadata["organisation"] is None:
+                raise InputError(f"There is no organisation {quoted(wanted['slug'])}.")
+        dataset = create_dataset(signed_in(request), **metadata)
+        return Response(describe_dataset(dataset), 201, headers={"Location": link("api-dataset", dataset.slug)})
 
 
 class OneDataset(APIView):
     serializer_class = DatasetSerializer
 
     def get(self, request: Request, slug: str) -> Response:
-        return Response(DatasetSerializer(find_dataset(request.user, slug)).data)
+        return Response(describe_dataset(find_dataset(request.user, slug)))
 
     def patch(self, request: Request, slug: str) -> Response:
         """Change a dataset's metadata. Released versions keep the licence and creators that they had."""
-        metadata = validated(DatasetSerializer(data=request.data, partial=True))
-        if metadata.pop("organisation", None) not in (None, find_dataset(request.user, slug).organisation):
+        user, metadata = maintainer(request, slug), validated(DatasetSerializer, request, partial=True)
+        if metadata.pop("organisation", None) not in (None, {"slug": find_dataset(user, slug).organisation.slug}):
             raise InputError("A dataset cannot move to another organisation.")
-        return Response(DatasetSerializer(edit_dataset(request.user, slug, **metadata)).data)
+        return Response(describe_dataset(edit_dataset(user, slug, **metadata)))
 
 
-@extend_schema(request=None, responses={204: None})
-class OneGrant(APIView):
-    def put(self, request: Request, slug: str, username: str) -> Response:
-        """Let a user read the dataset's data."""
-        set_grant(request.user, slug, username, granted=True)
-        return Response(status=204)
+class Related(APIView):
+    @extend_schema(responses=DatasetSerializer(many=True))
+    def get(self, request: Request, slug: str) -> Response:
+        """Listed datasets with the same rare words in their titles and keywords."""
+        return Response([describe_dataset(one) for one in related_to(find_dataset(request.user, slug))])
 
-    def delete(self, request: Request, slug: str, username: str) -> Response:
-        set_grant(request.user, slug, username, granted=False)
-        return Response(status=204)
+
+@extend_schema(responses=OpenApiTypes.OBJECT)
+class Fairness(APIView):
+    def get(self, request: Request, slug: str) -> Response:
+        """The FAIR score, its checks, and the next thing to fix."""
+        dataset = find_dataset(request.user, slug)
+        return Response(plain(assess(dataset, dataset.latest)))
+
+
+@extend_schema(responses=OpenApiTypes.OBJECT)
+class Columns(APIView):
+    def get(self, request: Request, slug: str) -> Response:
+        """The latest version's columns, row count and quality score. A restricted dataset may list these."""
+        dataset = find_dataset(request.user, slug)
+        return Response(plain(outline_of(dataset, dataset.latest)) or {"rows": None, "score": None, "columns": []})
+
+
+@extend_schema(responses=OpenApiTypes.OBJECT)
+class Suggestions(APIView):
+    def get(self, request: Request, slug: str) -> Response:
+        """Metadata read off the files: a title, keywords, units, the time span and the area."""
+        return Response(suggest_metadata(request.user, slug))

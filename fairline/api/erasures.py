@@ -10,7 +10,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from fairline.api.authentication import signed_in
-from fairline.api.datasets import validated
+from fairline.api.fields import validated
 from fairline.catalogue.access import Access, find_dataset
 from fairline.catalogue.models import Erasure
 from fairline.catalogue.services.erasure import preview_person, request_erasure
@@ -46,7 +46,7 @@ class Erasures(ListAPIView[Erasure]):
     def post(self, request: Request, slug: str) -> Response:
         """Erase a version, a file or a person. This cannot be undone."""
         find_dataset(request.user, slug, Access.MAINTAIN)
-        erasure = request_erasure(signed_in(request), slug, **validated(TargetSerializer(data=request.data)))
+        erasure = request_erasure(signed_in(request), slug, **validated(TargetSerializer, request))
         return Response(ErasureSerializer(erasure).data, 202)
 
 
@@ -55,5 +55,5 @@ class Matches(APIView):
     def post(self, request: Request, slug: str) -> Response:
         """Where a person is, changing nothing. It is a POST so that the value stays out of logs."""
         find_dataset(request.user, slug, Access.MAINTAIN)
-        person = validated(PersonSerializer(data=request.data))
+        person = validated(PersonSerializer, request)
         return Response({"matches": preview_person(signed_in(request), slug, **person)})

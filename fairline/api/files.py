@@ -14,9 +14,11 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from fairline.api.tables import ROW_PARAMETERS, attachment, converted, page_of_rows
+from fairline.catalogue import rates
 from fairline.catalogue.lookups import find_file, find_table, find_upload
 from fairline.catalogue.models import Copy, UploadFile, VersionFile
 from fairline.catalogue.parts import open_table
+from fairline.catalogue.services.queries import run_sql
 from fairline.catalogue.services.review import copies_of
 
 TABLE = OpenApiParameter("table", str, description="A sheet or a member of an archive. The default is the first.")
@@ -45,6 +47,7 @@ class Download(APIView):
         """The file, byte for byte as it was uploaded; or, with `format`, one of its tables as it was read."""
         file = find_either(request, **address)  # type: ignore[arg-type]
         if wanted := request.query_params.get("format"):
+            rates.spend(request, "conversions")
             table = open_table(find_table(file.reading, request.query_params.get("table")))
             return converted(table, f"{PurePosixPath(file.name).stem}.{wanted}")
         etag = f'"{file.file.sha256}"'
@@ -71,3 +74,13 @@ class Profile(APIView):
         tables = list(table.reading.tables.values_list("name", flat=True))
         marks = list(table.marks.values("kind", "column", "count", "rows"))
         return Response(table.profile | {"table": table.name, "tables": tables, "marks": marks})
+
+
+class Sql(APIView):
+    @extend_schema(parameters=[TABLE, OpenApiParameter("query", str, required=True)], responses=OpenApiTypes.OBJECT)
+    def get(self, request: Request, **address: str) -> Response:
+        """Run one SELECT in DuckDB's dialect on a table, which is called `data`."""
+        file = find_either(request, **address)  # type: ignore[arg-type]
+        table = find_table(file.reading, request.query_params.get("table"))
+        rates.spend(request, "SQL queries")
+        return Response(run_sql(table, request.query_params.get("query", "")))

@@ -9,7 +9,7 @@ from django.core.exceptions import PermissionDenied, SuspiciousOperation, Valida
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from rest_framework import exceptions
 
-from fairline.errors import ConflictError, GoneError, InputError
+from fairline.errors import ConflictError, GoneError, InputError, TooOftenError
 from fairline.tables.limits import MAX_FILE_BYTES
 
 MEDIA_TYPE = "application/problem+json"
@@ -35,6 +35,10 @@ def handle(error: Exception, context: dict[str, Any]) -> HttpResponse | None:
         return _invalid(error.detail if isinstance(error.detail, dict) else {"body": error.detail})
     if isinstance(error, GoneError):
         return problem(410, str(error), latest=settings.BASE_URL + error.instead)
+    if isinstance(error, TooOftenError):
+        response = problem(429, str(error))
+        response["Retry-After"] = error.wait
+        return response
     if isinstance(error, exceptions.APIException):
         return problem(error.status_code, str(error.detail))
     if isinstance(error, PermissionDenied) and not context["request"].user.is_authenticated:

@@ -9,8 +9,10 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from fairline.api.authentication import signed_in
-from fairline.api.datasets import validated
+from fairline.api.fields import validated
 from fairline.api.uploads import UploadSerializer, accepted
+from fairline.catalogue import rates
+from fairline.catalogue.access import Access, find_dataset
 from fairline.catalogue.links import link
 from fairline.catalogue.models import Preview
 from fairline.catalogue.services.recipes import find_preview, start_preview, start_run
@@ -40,7 +42,8 @@ class Runs(APIView):
     @extend_schema(request=RunSerializer, responses={202: UploadSerializer})
     def post(self, request: Request, slug: str, number: str) -> Response:
         """Run a recipe on one of this version's tables. The answer is an upload like any other."""
-        return accepted(start_run(signed_in(request), slug, number, **validated(RunSerializer(data=request.data))))
+        find_dataset(request.user, slug, Access.DATA)
+        return accepted(start_run(signed_in(request), slug, number, **validated(RunSerializer, request)))
 
 
 def _describe(preview: Preview, slug: str) -> Json:
@@ -56,7 +59,9 @@ class Previews(APIView):
     @extend_schema(request=TrialSerializer, responses={202: OpenApiTypes.OBJECT})
     def post(self, request: Request, slug: str, number: str) -> Response:
         """Try a recipe on the start of a table, changing nothing."""
-        preview = start_preview(signed_in(request), slug, number, **validated(TrialSerializer(data=request.data)))
+        find_dataset(request.user, slug, Access.DATA)
+        rates.spend(request, "previews")
+        preview = start_preview(signed_in(request), slug, number, **validated(TrialSerializer, request))
         return Response(_describe(preview, slug), 202)
 
 

@@ -11,7 +11,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from fairline.api.authentication import signed_in
-from fairline.api.datasets import validated
+from fairline.api.fields import validated
 from fairline.api.versions import FileSerializer, describe_comparison, describe_file, describe_files
 from fairline.catalogue.access import Access, find_dataset
 from fairline.catalogue.links import link
@@ -23,8 +23,16 @@ from fairline.plain import Json
 from fairline.tables.options import ReadOptions
 
 
+class TransferField(serializers.UUIDField):
+    """By its address, or the identifier that ends it."""
+
+    def to_internal_value(self, data: Any) -> UUID:
+        return super().to_internal_value(str(data).rstrip("/").rpartition("/")[2])
+
+
 class SubmissionSerializer(serializers.Serializer[Any]):
     file = serializers.ListField(child=serializers.FileField(allow_empty_file=True, max_length=255), required=False)
+    transfer = serializers.ListField(child=TransferField(), required=False, help_text="Finished tus uploads.")
     remove = serializers.ListField(child=serializers.CharField(), required=False, help_text="Files to drop, by name.")
     append = serializers.BooleanField(default=False, help_text="Keep the earlier files beside a further period.")
     confirm = serializers.BooleanField(default=False, help_text="Release it even if it looks like a mistake.")
@@ -128,13 +136,14 @@ class Uploads(ListAPIView[Upload]):
     def post(self, request: Request, slug: str) -> Response:
         """Send files. Ask the returned address until the state is no longer `processing`."""
         find_dataset(request.user, slug, Access.MAINTAIN)  # before the body is read
-        sent = validated(SubmissionSerializer(data=request.data))
+        sent = validated(SubmissionSerializer, request)
         options = {
             option.name: sent.pop(option.name)
             for option in fields(ReadOptions)
             if sent.get(option.name) not in (None, [])
         }
-        choices = {name: sent[name] for name in ("remove", "append", "confirm") if name in sent}
+        choices: Json = {name: sent[name] for name in ("remove", "append", "confirm") if name in sent}
+        choices["transfers"] = sent.get("transfer", [])
         return accepted(submit_upload(signed_in(request), slug, sent.get("file", []), options=options, **choices))
 
 
@@ -154,9 +163,8 @@ class Release(APIView):
     @extend_schema(request=ReleaseSerializer, responses={202: UploadSerializer})
     def post(self, request: Request, slug: str, uuid: UUID) -> Response:
         """Release a held upload."""
-        return accepted(
-            release_upload(signed_in(request), slug, uuid, **validated(ReleaseSerializer(data=request.data)))
-        )
+        find_upload(request.user, slug, uuid)
+        return accepted(release_upload(signed_in(request), slug, uuid, **validated(ReleaseSerializer, request)))
 
 
 class Treatments(APIView):
@@ -164,7 +172,7 @@ class Treatments(APIView):
     def post(self, request: Request, slug: str, uuid: UUID) -> Response:
         """Prepare a held upload's anonymised copy again, with other treatments."""
         find_upload(request.user, slug, uuid)
-        chosen = validated(TreatmentsSerializer(data=request.data))
+        chosen = validated(TreatmentsSerializer, request)
         return accepted(change_treatments(signed_in(request), slug, uuid, **chosen))
 
 
@@ -173,7 +181,7 @@ class KeptValues(APIView):
     def post(self, request: Request, slug: str, uuid: UUID) -> Response:
         """Let one value stay, in this upload and later ones."""
         find_upload(request.user, slug, uuid)
-        return accepted(keep_value(signed_in(request), slug, uuid, **validated(KeptValueSerializer(data=request.data))))
+        return accepted(keep_value(signed_in(request), slug, uuid, **validated(KeptValueSerializer, request)))
 
 
 class Discard(APIView):

@@ -3,8 +3,23 @@ from django.views.decorators.csrf import csrf_exempt
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 from rest_framework.negotiation import DefaultContentNegotiation
 
-from fairline.api import comparisons, datasets, erasures, files, lineage, problems, recipes, uploads, versions
+from fairline.api import (
+    account,
+    comparisons,
+    datasets,
+    erasures,
+    files,
+    lineage,
+    organisations,
+    problems,
+    recipes,
+    sharing,
+    transfers,
+    uploads,
+    versions,
+)
 
+_ORGANISATION = "organisations/<slug:organisation>/"
 _DATASET = "datasets/<slug:slug>/"
 _VERSION = _DATASET + "versions/<str:number>/"
 _UPLOAD = _DATASET + "uploads/<uuid:uuid>/"
@@ -18,7 +33,21 @@ urlpatterns = [
     path("docs/", SpectacularSwaggerSplitView.as_view(url_name="api-schema"), name="api-docs"),
     path("datasets/", datasets.Datasets.as_view(), name="api-datasets"),
     path(_DATASET, datasets.OneDataset.as_view(), name="api-dataset"),
-    path(_DATASET + "grants/<str:username>/", datasets.OneGrant.as_view(), name="api-grant"),
+    path(_DATASET + "related/", datasets.Related.as_view(), name="api-related"),
+    path(_DATASET + "fair/", datasets.Fairness.as_view(), name="api-fair"),
+    path(_DATASET + "columns/", datasets.Columns.as_view(), name="api-columns"),
+    path(_DATASET + "suggestions/", datasets.Suggestions.as_view(), name="api-suggestions"),
+    path(_DATASET + "audit/", organisations.DatasetAudit.as_view(), name="api-activity"),
+    path(_DATASET + "grants/", sharing.Grants.as_view(), name="api-grants"),
+    path(_DATASET + "grants/<str:username>/", sharing.OneGrant.as_view(), name="api-grant"),
+    path(_DATASET + "requests/", sharing.Requests.as_view(), name="api-requests"),
+    path(_DATASET + "requests/<int:pk>/", sharing.OneRequest.as_view(), name="api-request"),
+    path(_DATASET + "review-links/", sharing.ReviewLinks.as_view(), name="api-review-links"),
+    path(_DATASET + "review-links/<int:pk>/", sharing.OneReviewLink.as_view(), name="api-review-link"),
+    path(_DATASET + "following/", sharing.Following.as_view(), name="api-following"),
+    path(_VERSION + "citation/", versions.Citation.as_view(), name="api-citation"),
+    path(_VERSION + "withdrawal/", versions.Withdrawal.as_view(), name="api-withdrawal"),
+    path(_VERSION + "files/<str:name>/sql/", files.Sql.as_view(), name="api-sql"),
     path(_DATASET + "versions/", versions.Versions.as_view(), name="api-versions"),
     path(_VERSION, versions.OneVersion.as_view(), name="api-version"),
     path(_VERSION + "comparison/", comparisons.OneComparison.as_view(), name="api-comparison"),
@@ -45,5 +74,18 @@ urlpatterns = [
     path(_VERSION + "previews/", recipes.Previews.as_view(), name="api-previews"),
     path(_DATASET + "previews/<uuid:uuid>/", recipes.OnePreview.as_view(), name="api-preview"),
     path("operations/", recipes.Operations.as_view(), name="api-operations"),
+    path("transfers/", transfers.Transfers.as_view(), name="api-transfers"),
+    path("transfers/<uuid:uuid>/", transfers.OneTransfer.as_view(), name="api-transfer"),
+    path("me/", account.Me.as_view(), name="api-me"),
+    path("tokens/", account.Tokens.as_view(), name="api-tokens"),
+    path("tokens/<int:pk>/", account.OneToken.as_view(), name="api-token"),
+    path("organisations/", organisations.Organisations.as_view(), name="api-organisations"),
+    path(_ORGANISATION, organisations.OneOrganisation.as_view(), name="api-organisation"),
+    path(_ORGANISATION + "members/", organisations.Members.as_view(), name="api-members"),
+    path(_ORGANISATION + "members/<str:username>/", organisations.OneMember.as_view(), name="api-member"),
+    path(_ORGANISATION + "invitations/", organisations.Invitations.as_view(), name="api-invitations"),
+    path(_ORGANISATION + "invitations/<int:pk>/", organisations.OneInvitation.as_view(), name="api-invitation"),
+    path(_ORGANISATION + "audit/", organisations.OrganisationAudit.as_view(), name="api-audit"),
+    path("invitations/<str:secret>/", organisations.Acceptance.as_view(), name="api-acceptance"),
     re_path("", csrf_exempt(problems.no_such_route), name="api-missing"),
 ]

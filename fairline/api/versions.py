@@ -1,22 +1,28 @@
 from typing import Any
 
 from django.db.models import QuerySet
-from drf_spectacular.utils import extend_schema, extend_schema_field
+from django.http import HttpResponse
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_field
 from rest_framework import serializers
 from rest_framework.generics import ListAPIView
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from fairline.api.authentication import signed_in
-from fairline.api.datasets import validated
+from fairline.api.authentication import maintainer
+from fairline.api.fields import validated
 from fairline.catalogue.access import Access, find_dataset
 from fairline.catalogue.links import link
 from fairline.catalogue.lookups import find_version, visible_comparison, with_details
 from fairline.catalogue.models import Comparison, Version
 from fairline.catalogue.models.files import NamedFile
 from fairline.catalogue.services.lineage import overrule_relation
+from fairline.catalogue.services.withdrawal import withdraw_version
+from fairline.errors import InputError
+from fairline.phrases import listed
 from fairline.plain import Json
+from fairline.provenance.citations import STYLES, csl_item
 
 
 class FileSerializer(serializers.Serializer[Any]):
@@ -64,18 +70,8 @@ class VersionSerializer(serializers.ModelSerializer[Version]):
     class Meta:
         model = Version
         fields = [
-            *[
-                "number",
-                "url",
-                "state",
-                "released",
-                "previous",
-                "relation",
-                "bump",
-                "summary",
-                "comparison_url",
-            ],
-            *["license", "creators", "files"],
+            *["number", "url", "state", "released", "previous", "relation", "bump", "summary", "comparison_url"],
+            *["license", "creators", "doi", "withdrawn_because", "files"],
         ]
 
     def get_url(self, version: Version) -> str:
@@ -124,5 +120,30 @@ class VersionRelation(APIView):
     @extend_schema(request=RelationSerializer, responses=VersionSerializer)
     def put(self, request: Request, slug: str, number: str) -> Response:
         """Overrule the relation to the previous version. The number stays, and so does the measured relation."""
-        given = validated(RelationSerializer(data=request.data))
-        return Response(VersionSerializer(overrule_relation(signed_in(request), slug, number, **given)).data)
+        user, given = maintainer(request, slug), validated(RelationSerializer, request)
+        return Response(VersionSerializer(overrule_relation(user, slug, number, **given)).data)
+
+
+class WithdrawalSerializer(serializers.Serializer[Any]):
+    reason = serializers.CharField(max_length=2000, help_text="It is shown on the tombstone.")
+
+
+class Withdrawal(APIView):
+    @extend_schema(request=WithdrawalSerializer, responses=VersionSerializer)
+    def post(self, request: Request, slug: str, number: str) -> Response:
+        """Stop serving a version. This cannot be undone."""
+        ended = withdraw_version(maintainer(request, slug), slug, number, **validated(WithdrawalSerializer, request))
+        return Response(VersionSerializer(with_details(ended.dataset.versions.all()).get(pk=ended.pk)).data)
+
+
+class Citation(APIView):
+    @extend_schema(
+        parameters=[OpenApiParameter("style", str, enum=list(STYLES))], responses={(200, "*/*"): OpenApiTypes.STR}
+    )
+    def get(self, request: Request, slug: str, number: str) -> HttpResponse:
+        """A citation of exactly this version."""
+        item = csl_item(find_version(request.user, slug, number))
+        if not (style := STYLES.get(request.query_params.get("style", "apa"))):
+            raise InputError(f"style must be one of {listed(STYLES)}.")
+        headers = {"Content-Disposition": f'inline; filename="{item["id"]}.{style.suffix}"'}
+        return HttpResponse(style.write(item), f"{style.media_type}; charset=utf-8", headers=headers)

@@ -1,6 +1,12 @@
-"""The change log, which the SPARQL index follows."""
+"""The change log, which the search and SPARQL indexes follow."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from fairline.catalogue.models import Change, ChangeCounter, Dataset
@@ -19,3 +25,26 @@ def record(kind: Change.Kind, dataset: Dataset, version: str = "") -> None:
 
 def last_number() -> int:
     return ChangeCounter.objects.values_list("last", flat=True).first() or 0
+
+
+class Follower:
+    """A place in the change log."""
+
+    def __init__(self) -> None:
+        self._seen: tuple[int, datetime] | None = None
+
+    @contextmanager
+    def changes(self) -> Iterator[QuerySet[Change, Any] | None]:
+        """The UUIDs of the datasets changed since the last time, or None if everything must be read afresh.
+
+        That is so at first, and when the database has been replaced by a backup. The place moves only on success.
+        """
+        entries = Change.objects.values_list("number", "at")
+        newest = entries.order_by("-number").first()
+        if newest == self._seen:
+            yield Change.objects.none().values("dataset")
+        elif self._seen and self._seen in entries.filter(number=self._seen[0]):
+            yield Change.objects.filter(number__gt=self._seen[0]).values("dataset")
+        else:
+            yield None
+        self._seen = newest

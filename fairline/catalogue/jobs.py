@@ -2,7 +2,7 @@
 
 import os
 import socket
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 import psutil
@@ -26,8 +26,9 @@ _WAITING: dict[str, Manager[Any]] = {
 }
 
 
-def enqueue(kind: Job.Kind, subject: int, lane: str = "") -> None:
-    Job.objects.create(kind=kind, subject=subject, lane=lane or f"{kind} {subject}", priority=_PRIORITIES.get(kind, 0))
+def enqueue(kind: Job.Kind, subject: int, lane: str = "", not_before: datetime | None = None) -> None:
+    when = {"priority": _PRIORITIES.get(kind, 0), "not_before": not_before or timezone.now()}
+    Job.objects.create(kind=kind, subject=subject, lane=lane or f"{kind} {subject}", **when)
     transaction.on_commit(_wake)
 
 

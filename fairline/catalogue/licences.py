@@ -4,6 +4,8 @@ from functools import cache
 
 from django.core.exceptions import ValidationError
 
+from fairline.phrases import listed
+
 SUGGESTED = (
     "CC-BY-4.0",
     "CC0-1.0",
@@ -14,6 +16,7 @@ SUGGESTED = (
     "PDDL-1.0",
     "MIT",
 )
+_LIKE = {"ODbL-1.0": "CC-BY-SA", "ODC-By-1.0": "CC-BY", "MIT": "CC-BY"}
 
 
 @cache
@@ -35,3 +38,14 @@ def validate_licence(identifier: str) -> None:
 
 def licence_url(identifier: str) -> str:
     return f"https://spdx.org/licenses/{identifier}"
+
+
+def terms_in_words(identifier: str) -> str:
+    """A reminder of what the common licences ask. Empty for the others."""
+    if identifier in ("CC0-1.0", "PDDL-1.0"):
+        return "Any use, with no conditions."
+    parts = _LIKE.get(identifier, identifier).split("-")
+    if parts[:2] != ["CC", "BY"]:
+        return ""
+    conditions = ["give credit", *["share alike"] * ("SA" in parts), *["share no changed copy"] * ("ND" in parts)]
+    return f"{'Non-commercial' if 'NC' in parts else 'Any'} use, if you {listed(conditions)}."

@@ -7,21 +7,20 @@ from django.http import Http404
 from django.shortcuts import get_object_or_404
 
 from fairline.catalogue.access import Access, Visitor, datasets_for, find_dataset
-from fairline.catalogue.models import Comparison, Dataset, Link, Reading, StoredTable, Upload, Version, VersionFile
-from fairline.errors import GoneError
+from fairline.catalogue.models import Comparison, Link, Reading, StoredTable, Upload, User, Version, VersionFile
+from fairline.errors import GoneError, InputError
+from fairline.phrases import quoted
 
-_SEARCHED_WORDS = 20
 
-
-def search_datasets(user: Visitor, query: str = "") -> QuerySet[Dataset]:
-    found = datasets_for(user).select_related("organisation", "latest").order_by("-modified", "-pk")
-    for word in query.replace("\x00", " ").split()[:_SEARCHED_WORDS]:
-        found = found.filter(Q(title__icontains=word) | Q(description__icontains=word) | Q(keywords__icontains=word))
+def find_user(username: str) -> User:
+    if (found := User.objects.filter(username=username).first()) is None:
+        raise InputError(f"There is no user {quoted(username)}.")
     return found
 
 
 def with_details(versions: QuerySet[Version]) -> QuerySet[Version]:
-    files = Prefetch("files", VersionFile.objects.select_related("file", "reading").defer("reading__scan"))
+    served = VersionFile.objects.filter(version__state=Version.State.RELEASED)
+    files = Prefetch("files", served.select_related("file", "reading").defer("reading__scan"))
     return versions.select_related("previous", "comparison").prefetch_related(files)
 
 
@@ -30,8 +29,16 @@ def find_version(user: Visitor, slug: str, number: str, needed: Access = Access.
     dataset = find_dataset(user, slug, needed)
     wanted = Q(pk=dataset.latest_id) if number == "latest" else Q(number=number)
     version = get_object_or_404(with_details(dataset.versions.all()), wanted)
-    if version.state == Version.State.ERASED:
-        raise GoneError(f"Version {number} has been erased.", (dataset.latest or dataset).get_absolute_url())
+    return still_served(version)
+
+
+def still_served(version: Version) -> Version:
+    if version.state != Version.State.RELEASED:
+        dataset, reason = version.dataset, version.withdrawn_because
+        message = (
+            f"Version {version.number} of {dataset.title} has been {version.state}{': ' + reason if reason else '.'}"
+        )
+        raise GoneError(message, (dataset.latest or dataset).get_absolute_url())
     return version
 
 

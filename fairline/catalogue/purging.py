@@ -13,13 +13,14 @@ from django.db.models.signals import pre_delete
 from django.dispatch import receiver
 from django.utils import timezone
 
-from fairline.catalogue.models import ChangeIndex, Copy, File, StoredTable, UploadFile, VersionFile
+from fairline.catalogue.models import ChangeIndex, Copy, File, StoredTable, Transfer, UploadFile, VersionFile
 
 
 @receiver(pre_delete, sender=File)
 @receiver(pre_delete, sender=StoredTable)
 @receiver(pre_delete, sender=ChangeIndex)
-def _delete_stored(instance: File | StoredTable | ChangeIndex, **_: Any) -> None:
+@receiver(pre_delete, sender=Transfer)
+def _delete_stored(instance: File | StoredTable | ChangeIndex | Transfer, **_: Any) -> None:
     for key in [instance.key] if isinstance(instance, File) else instance.parts:
         transaction.on_commit(partial(default_storage.delete, key))
 
@@ -46,6 +47,8 @@ def delete_files(files: Iterable[int], unless_in: Iterable[Any]) -> None:
 
 
 def drop_expired() -> None:
+    if (abandoned := Transfer.objects.filter(expires__lte=timezone.now())).exists():
+        abandoned.delete()
     if (expired := UploadFile.objects.filter(expires__lte=timezone.now())).exists():
         drop(expired)
         empty_log()

@@ -60,7 +60,9 @@ def user() -> None:
 @user.command("add")
 @click.argument("name")
 @click.option("--admin", is_flag=True, help="Let them maintain every dataset.")
-def add(name: str, admin: bool) -> None:
+@click.option("--email", default="", help="For notices, and for resetting their password.")
+@click.option("--openid", nargs=2, metavar="PROVIDER SUBJECT", help="Their account at an OpenID provider.")
+def add(name: str, admin: bool, email: str, openid: tuple[str, str] | None) -> None:
     """Add a user, and print their generated password."""
     open_catalogue()
     from django.core.exceptions import ValidationError
@@ -68,14 +70,16 @@ def add(name: str, admin: bool) -> None:
     from fairline.catalogue.services.accounts import add_user
 
     try:
-        click.echo(add_user(name, admin=admin)[1])
+        click.echo(add_user(name, admin=admin, email=email, openid=openid)[1])
     except ValidationError as error:
         raise InputError(" ".join(error.messages)) from error
 
 
 @click.command()
 @click.argument("name")
-def token(name: str) -> None:
+@click.option("--scope", default="admin", show_default=True, type=click.Choice(["read", "write", "admin"]))
+@click.option("--days", default=365, show_default=True, help="How long it lasts.")
+def token(name: str, scope: str, days: int) -> None:
     """Print a new API token for a user."""
     open_catalogue()
     from fairline.catalogue.models import User
@@ -83,7 +87,7 @@ def token(name: str) -> None:
 
     if (found := User.objects.filter(username=name).first()) is None:
         raise InputError(f"There is no user {name}. Add one with: fairline user add NAME")
-    click.echo(issue_token(found))
+    click.echo(issue_token(found, scope=scope, days=days))
 
 
 @click.command(context_settings={"ignore_unknown_options": True}, add_help_option=False)

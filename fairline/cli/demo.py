@@ -1,6 +1,6 @@
 """The demo: generated sensor readings and tables that scikit-learn ships, sent through the real pipeline."""
 
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from io import BytesIO
 
 import numpy as np
@@ -11,8 +11,8 @@ from django.db import transaction
 from sklearn import datasets
 
 from fairline.catalogue.models import Organisation, User
-from fairline.catalogue.services.accounts import add_organisation
 from fairline.catalogue.services.datasets import create_dataset
+from fairline.catalogue.services.organisations import add_organisation
 from fairline.catalogue.services.uploads import submit_upload
 
 ORGANISATION = "Fairline demo"
@@ -38,15 +38,12 @@ def _encoded(name: str, frame: pl.DataFrame) -> bytes:
     return content.getvalue()
 
 
-def _about(title: str, description: str, keywords: str, visibility: str = "public") -> dict[str, object]:
+def _about(
+    title: str, description: str, keywords: str, visibility: str = "public", **more: object
+) -> dict[str, object]:
     licence = "CC0-1.0" if "generated" in keywords else "CC-BY-4.0" if visibility == "public" else ""
-    return {
-        "title": title,
-        "description": description,
-        "keywords": keywords.split(),
-        "visibility": visibility,
-        "license": licence,
-    }
+    basics = {"title": title, "description": description, "keywords": keywords.split()}
+    return basics | {"visibility": visibility, "license": licence} | more
 
 
 def _readings(start: datetime, days: int) -> pl.DataFrame:
@@ -79,10 +76,16 @@ def _air_quality() -> tuple[dict[str, object], Files]:
     march = _readings(datetime(2024, 3, 1), 31).with_columns((pl.col("temperature") * 1.8 + 32).round(2))
     files = [("readings.csv", frame) for frame in (spiked, january, january, two_months, fahrenheit)]
     description = "Generated hourly readings from an imaginary roadside station: corrected, extended and continued."
-    return _about("Roadside air quality", description, "air sensors generated"), [
-        *files,
-        ("march.csv", march),
-    ]
+    about = _about("Roadside air quality", description, "air sensors generated", themes=["ENVI", "TRAN"]) | {
+        "starts": date(2024, 1, 1),
+        "ends": date(2024, 3, 31),
+        "frequency": "MONTHLY",
+        "temporal_resolution": "PT1H",
+        "provenance": "Drawn from a model of traffic and weather, with noise.",
+        "units": dict.fromkeys(["no2", "pm10", "ozone"], "µg/m³") | {"humidity": "%", "noise_db": "dB"},
+        "column_notes": {"no2": "Nitrogen dioxide", "pm10": "Particles of up to 10 µm"},
+    }
+    return about, [*files, ("march.csv", march)]
 
 
 def _polluted_hours() -> tuple[dict[str, object], Files]:
@@ -91,7 +94,7 @@ def _polluted_hours() -> tuple[dict[str, object], Files]:
         "time", "no2", "pm10", "ozone", ratio=(pl.col("no2") / pl.col("pm10")).round(3)
     )
     description = "The generated hours with the most nitrogen dioxide. Nobody told the catalogue where they came from."
-    return _about("Polluted hours", description, "air generated"), [("polluted.csv", rush)]
+    return _about("Polluted hours", description, "air generated", themes=["ENVI"]), [("polluted.csv", rush)]
 
 
 def _bundled(name: str) -> pl.DataFrame:
@@ -107,18 +110,20 @@ def _wine() -> tuple[dict[str, object], Files]:
         "saved as Parquet and then turned into row percentages."
     )
     files = [("wine.csv", wine), ("wine.parquet", wine), ("wine.parquet", shares)]
-    return _about("Wine chemistry", description, "wine chemistry"), files
+    return _about("Wine chemistry", description, "wine chemistry", themes=["AGRI"]), files
 
 
 def _diabetes() -> tuple[dict[str, object], Files]:
     description = "Baseline measurements from Efron, Hastie, Johnstone and Tibshirani (2004). The data needs a grant."
-    return _about("Diabetes progression", description, "health", "restricted"), [("diabetes.csv", _bundled("diabetes"))]
+    return _about("Diabetes progression", description, "health", "restricted", themes=["HEAL"], lists_columns=True), [
+        ("diabetes.csv", _bundled("diabetes"))
+    ]
 
 
 def _scratch() -> tuple[dict[str, object], Files]:
     description = "Fisher's irises (UCI Machine Learning Repository), then an unrelated table under the same name."
     files = [("table.csv", _bundled("iris")), ("table.csv", _bundled("wine"))]
-    return _about("Teaching table", description, "teaching"), files
+    return _about("Teaching table", description, "teaching", themes=["EDUC"]), files
 
 
 def _sign_ups() -> tuple[dict[str, object], Files]:

@@ -1,5 +1,6 @@
 """Gunicorn's settings."""
 
+import threading
 from typing import Any
 
 workers = 2
@@ -19,4 +20,14 @@ def post_worker_init(worker: Any) -> None:
     from fairline.catalogue.broker import celery_app
 
     reverse("home")
+    threading.Thread(target=_build_search_index, daemon=True).start()
     celery_app().amqp  # noqa: B018
+
+
+def _build_search_index() -> None:
+    from django.db import connection
+
+    from fairline.catalogue.search.index import current_searcher
+
+    current_searcher()
+    connection.close()

@@ -2,9 +2,13 @@
 
 from django import template
 from django.conf import settings
+from django.utils.safestring import SafeString
+from django.utils.text import Truncator
+from markdown_it import MarkdownIt
 
 from fairline import phrases
-from fairline.catalogue.licences import licence_url
+from fairline.catalogue.licences import licence_url, terms_in_words
+from fairline.catalogue.vocabularies import THEMES, languages
 from fairline.provenance.vocabulary import TERMS
 from fairline.toolkit.report import charts
 
@@ -16,6 +20,7 @@ register.filter(phrases.moment)
 register.filter(phrases.cost_in_words)
 register.filter(charts.before_and_after)
 register.filter(licence_url)
+register.filter(terms_in_words)
 register.filter(charts.histogram)
 register.filter(charts.overlay)
 register.filter(charts.gauge)
@@ -31,6 +36,56 @@ def catalogue_title() -> str:
     return str(settings.CATALOGUE_TITLE)
 
 
+@register.simple_tag
+def sign_up_is_open() -> bool:
+    return bool(settings.SIGN_UP == "open")
+
+
 @register.filter
 def cell(value: object) -> str:
     return "–" if value is None else str(value)[:500]
+
+
+# No raw HTML, and no pictures, which would come from other hosts.
+_MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("image")
+
+
+@register.filter
+def markdown(text: str) -> SafeString:
+    tokens = _MARKDOWN.parse(text)
+    for token in tokens:
+        if token.type in ("heading_open", "heading_close"):  # the page has the higher ones
+            token.tag = f"h{min(6, int(token.tag[1]) + 1)}"
+        for inner in token.children or ():
+            if inner.type == "link_open":
+                inner.attrSet("rel", "nofollow ugc")
+    return SafeString(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {}))
+
+
+@register.filter
+def excerpt(text: str, length: int = 220) -> str:
+    """The start of some Markdown, as plain text."""
+    parts = [inner for token in _MARKDOWN.parse(text[: 3 * length]) for inner in (*(token.children or ()), token)]
+    words = "".join(
+        part.content if part.type in ("text", "code_inline") else " " * (part.block or "break" in part.type)
+        for part in parts
+    )
+    return Truncator(" ".join(words.split())).chars(length) if len(words) > length else " ".join(words.split())
+
+
+@register.filter
+def theme(code: str) -> str:
+    return THEMES[code]
+
+
+@register.filter
+def language(code: str) -> str:
+    return languages()[code]
+
+
+@register.filter
+def shown(value: object) -> str:
+    """A metadata value, for its history."""
+    if isinstance(value, dict | list):
+        return ", ".join(map(shown, value.values() if isinstance(value, dict) else value))
+    return "" if value is None else str(value)

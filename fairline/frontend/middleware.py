@@ -1,8 +1,12 @@
 from collections.abc import Callable
 
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils.deprecation import MiddlewareMixin
 
-from fairline.catalogue.services.accounts import bearer_token, user_of_token
+from fairline.catalogue.access import REVIEW_LINKS
+from fairline.catalogue.services.accounts import bearer_token, find_token
+from fairline.errors import GoneError, InputError, TooOftenError
 
 Handler = Callable[[HttpRequest], HttpResponse]
 
@@ -22,14 +26,32 @@ def content_security_policy(get_response: Handler) -> Handler:
     return middleware
 
 
-def bearer_tokens(get_response: Handler) -> Handler:
-    """A program can read a dataset's RDF with its API token. The API checks tokens itself."""
+def visitors(get_response: Handler) -> Handler:
+    """A program can read pages with its API token, and a reviewer with their links. The API checks tokens itself."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
-        token = bearer_token(request.headers.get("Authorization", ""))
-        reading_page = request.method in ("GET", "HEAD") and not request.path.startswith("/api/")
-        if token and reading_page and (user := user_of_token(token)):
-            request.user = user
+        secret = bearer_token(request.headers.get("Authorization", ""))
+        # Not the account pages, where a token must not stand in for its user.
+        reading = request.method in ("GET", "HEAD") and not request.path.startswith(("/api/", "/accounts/"))
+        if secret and reading and (token := find_token(secret)):
+            request.user = token.user
+        elif links := request.session.get(REVIEW_LINKS):
+            setattr(request.user, REVIEW_LINKS, links)
         return get_response(request)
 
     return middleware
+
+
+class ErrorPages(MiddlewareMixin):
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if isinstance(error, GoneError):
+            return _page(request, 410, "This version is gone", error, instead=error.instead)
+        if isinstance(error, TooOftenError):
+            response = _page(request, 429, "Too many requests", error)
+            response["Retry-After"] = error.wait
+            return response
+        return _page(request, 400, "That cannot be done", error) if isinstance(error, InputError) else None
+
+
+def _page(request: HttpRequest, status: int, title: str, error: Exception, **more: str) -> HttpResponse:
+    return render(request, "frontend/error.html", {"title": title, "message": str(error)} | more, status=status)

@@ -1,5 +1,4 @@
-from django.contrib.auth import views as auth
-from django.urls import path, re_path, reverse_lazy
+from django.urls import include, path, re_path
 
 from fairline.frontend.views import (
     cleaning,
@@ -8,28 +7,41 @@ from fairline.frontend.views import (
     erasure,
     harvest,
     lineage,
+    people,
+    publishing,
+    search,
+    sharing,
     tables,
     uploads,
     versions,
 )
 
+_ORGANISATION = "organisations/<slug:organisation>"
 _DATASET = "datasets/<slug:slug>"
 _VERSION = _DATASET + "/versions/<str:number>"
 
 urlpatterns = [
-    path("", datasets.home, name="home"),
-    path("sign-in", auth.LoginView.as_view(template_name="frontend/sign_in.html"), name="sign-in"),
-    path("sign-out", auth.LogoutView.as_view(), name="sign-out"),
-    path(
-        "password",
-        auth.PasswordChangeView.as_view(template_name="frontend/password.html", success_url=reverse_lazy("home")),
-        name="password",
-    ),
-    path("datasets/new", datasets.new, name="new-dataset"),
+    path("", search.home, name="home"),
+    path("accounts/", people.account, name="account"),
+    path("accounts/", include("allauth.urls")),
+    path("invitations/<str:secret>", people.invitation, name="invitation"),
+    path("review/<str:secret>", sharing.review, name="review"),
+    path(_ORGANISATION, people.organisation, name="organisation"),
+    path(_ORGANISATION + "/members", people.members, name="members"),
+    path(_ORGANISATION + "/audit", people.audit_log, name="audit"),
+    path("datasets/new", publishing.new, name="new-dataset"),
     path(_DATASET, datasets.dataset, name="dataset"),
-    path(_DATASET + "/edit", datasets.edit, name="edit-dataset"),
+    path(_DATASET + "/edit", publishing.edit, name="edit-dataset"),
     path(_DATASET + "/versions", versions.history, name="history"),
-    path(_VERSION, versions.version, name="version"),
+    path(_VERSION, datasets.version, name="version"),
+    path(_DATASET + "/versions.atom", versions.atom, name="atom"),
+    path(_DATASET + "/metadata", datasets.metadata, name="metadata"),
+    path(_DATASET + "/activity", publishing.activity, name="activity"),
+    path(_DATASET + "/access", sharing.sharing, name="sharing"),
+    path(_DATASET + "/request", sharing.ask, name="ask"),
+    path(_DATASET + "/follow", sharing.follow, name="follow"),
+    path(_VERSION + "/withdrawal", versions.withdraw, name="withdraw"),
+    path(_VERSION + "/sql", tables.sql, name="sql"),
     path(_VERSION + "/comparison", comparisons.comparison, name="comparison"),
     path(_VERSION + "/comparison/rows", comparisons.changed_rows, name="changed-rows"),
     path(_VERSION + "/relation", lineage.overrule, name="overrule"),
@@ -38,7 +50,7 @@ urlpatterns = [
     path(_VERSION + "/quality", tables.quality, name="quality"),
     path(_VERSION + "/clean", cleaning.clean, name="clean"),
     path(_DATASET + "/previews/<uuid:uuid>", cleaning.preview, name="preview"),
-    path(_DATASET + "/rules", datasets.rules, name="rules"),
+    path(_DATASET + "/rules", publishing.rules, name="rules"),
     path(_DATASET + "/erase", erasure.erase, name="erase"),
     path(_DATASET + "/uploads", uploads.uploads, name="uploads"),
     path(_DATASET + "/uploads/<uuid:uuid>", uploads.upload, name="upload"),

@@ -94,7 +94,7 @@ def _version_triples(version: Version) -> Iterator[Triple]:
 
 def _shared_triples(subject: NamedNode, dataset: Dataset, licence: str, creators: Iterable[Any]) -> Iterator[Triple]:
     publisher = NamedNode(f"{link('home')}#organisation-{dataset.organisation.slug}")
-    rights = NamedNode(f"{_EU}access-right/{_ACCESS_RIGHTS[dataset.visibility]}")
+    rights = NamedNode(f"{_EU}access-right/{_ACCESS_RIGHTS[dataset.openness]}")
     page = NamedNode(f"{subject.value}#page")
     agents = {NamedNode(f"{subject.value}#creator-{i}"): creator for i, creator in enumerate(creators, start=1)}
     properties = {

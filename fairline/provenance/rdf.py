@@ -38,6 +38,10 @@ MEDIA_TYPES = {
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
+def fit_for_xml(text: str) -> str:
+    return _NOT_IN_XML.sub("\ufffd", text)
+
+
 def prefixes() -> dict[str, str]:
     """The standard ones, and `fl` for the vocabulary that this installation publishes."""
     return PREFIXES | {"fl": link("vocabulary") + "#"}
@@ -73,7 +77,7 @@ def _node(value: Any) -> NamedNode | Literal:
         return value
     if isinstance(value, datetime):
         return typed(value.isoformat(timespec="milliseconds").replace("+00:00", "Z"), "xsd:dateTime")
-    return Literal(_NOT_IN_XML.sub("\ufffd", value) if isinstance(value, str) else value)
+    return Literal(fit_for_xml(value) if isinstance(value, str) else value)
 
 
 def write(triples: Iterable[Triple], media_type: str) -> bytes:

@@ -33,7 +33,7 @@ def _erase(erasure: Erasure, dataset: Dataset) -> None:
     else:
         readings, names = set(Reading.objects.filter(file=erasure.file_id).values_list("pk", flat=True)), set()
     having = VersionFile.objects.filter(Q(reading__in=readings) | Q(name__in=names)).values("version")
-    versions = dataset.versions.filter(Q(pk__in=having) | Q(pk=erasure.version_id), state=Version.State.RELEASED)
+    versions = dataset.versions.filter(Q(pk__in=having) | Q(pk=erasure.version_id)).exclude(state=Version.State.ERASED)
     stale = dataset.latest if (readings or names) and dataset.latest in versions else None
     remaining = _remaining(erasure, stale, readings, names) if stale else []
     with transaction.atomic():
@@ -78,7 +78,7 @@ def _cleaned_tables(erasure: Erasure, file: VersionFile) -> Iterator[UploadFile]
 @transaction.atomic
 def _forget_names(erasure: Erasure, dataset: Dataset) -> None:
     """Settings quote headings, names and values. A rule that stayed would name its column again, as missing."""
-    settings = ["rules", "units", "decisions", "kept_values", "reading_options"]
+    settings = ["rules", "units", "column_notes", "decisions", "kept_values", "reading_options"]
     dataset.refresh_from_db(fields=settings, from_queryset=Dataset.objects.select_for_update())
     _forget_in(erasure, dataset, settings)
     for version in dataset.versions.all():

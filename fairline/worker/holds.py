@@ -27,8 +27,8 @@ def _of_file(upload: Upload, name: str, reading: Reading, traces: list[Json]) ->
         yield _hold(Upload.Hold.PERSONAL, finding.message) | {"finding": finding.key} | column
     for cause in reading.scan["unchecked"]:
         yield _hold(Upload.Hold.UNCHECKED, f"Not checked for personal data. {cause}")
-    if traces and (count := count_matches(reading, traces, upload.dataset.key)):
-        yield _hold(Upload.Hold.PERSONAL, f"{name} has {counted(count, 'row')} of someone who was erased.")
+    if traces and (count := count_matches(name, reading, traces, upload.dataset.key)):
+        yield _hold(Upload.Hold.PERSONAL, f"{name} mentions someone who was erased, in {counted(count, 'place')}.")
 
 
 def rule_holds(files: dict[str, Reading]) -> list[Json]:

@@ -8,8 +8,9 @@ from contextlib import contextmanager, suppress
 
 from django.db import DatabaseError, close_old_connections, connection
 
-from fairline.catalogue import jobs
+from fairline.catalogue import jobs, notices
 from fairline.catalogue.models import Job
+from fairline.catalogue.services.datasets import announce_embargo_end
 from fairline.worker.checks import check_version
 from fairline.worker.comparing import compare_on_request
 from fairline.worker.erasing import erase
@@ -25,6 +26,8 @@ HANDLERS: dict[str, Callable[[int], None]] = {
     Job.Kind.LINEAGE: discover_lineage,
     Job.Kind.PREVIEW: make_preview,
     Job.Kind.COMPARISON: compare_on_request,
+    Job.Kind.EMBARGO: announce_embargo_end,
+    Job.Kind.MAIL: notices.send,
 }
 
 logger = logging.getLogger(__name__)

@@ -194,7 +194,7 @@ def test_an_erased_person_is_nowhere_and_cannot_come_back(owner, decision):
     assert owner.outcome(waiting["url"])["state"] == "discarded"
     tombstone = Client().get(f"/datasets/{slug}/versions/1.1.0")
     assert (tombstone.status_code, f"/datasets/{slug}/versions/2.0.0" in tombstone.text) == (410, True)
-    assert "3 rows of someone who was erased" in str(owner.upload(slug, orders(50))["holds"])
+    assert "someone who was erased, in 3 places" in str(owner.upload(slug, orders(50))["holds"])
 
 
 @pytest.mark.django_db(transaction=True)

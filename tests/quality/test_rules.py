@@ -8,6 +8,7 @@ import pytest
 import fairline
 from fairline.quality.schema import propose_schema
 from fairline.tables import sql
+from fairline.tables.sql import sandbox
 from tests.support.samples import readings
 
 FRAME = pl.DataFrame(
@@ -102,7 +103,7 @@ def test_users_sql_has_limits(monkeypatch):
     table = fairline.read(FRAME)
     with pytest.raises(fairline.InputError, match="time limit"):
         sql.select(table, "SELECT sum(a.range * b.range) FROM range(10000000) a, range(10000000) b", seconds=1)
-    monkeypatch.setattr(sql, "MEGABYTES", 600)
+    monkeypatch.setattr(sandbox, "MEGABYTES", 600)
     with pytest.raises(fairline.InputError, match=r"(?i)memory"):
         sql.select(table, "SELECT length(repeat('x', 2000000000) || id) FROM data")
     assert sql.select(table, "SELECT sum(high)::INT FROM data").item() == 15

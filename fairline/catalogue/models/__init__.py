@@ -1,14 +1,18 @@
 from fairline.catalogue.models.changes import Change, ChangeCounter
-from fairline.catalogue.models.datasets import Dataset, Grant
+from fairline.catalogue.models.datasets import Dataset
 from fairline.catalogue.models.files import File, Marks, Preview, Reading, StoredTable
 from fairline.catalogue.models.jobs import Job
 from fairline.catalogue.models.lineage import Link, SketchToken
-from fairline.catalogue.models.people import Membership, Organisation, Token, User
+from fairline.catalogue.models.people import Invitation, Membership, Organisation, Token, User
 from fairline.catalogue.models.privacy import Copy, Erasure
-from fairline.catalogue.models.uploads import Upload, UploadFile
+from fairline.catalogue.models.records import AuditEntry, Mail
+from fairline.catalogue.models.sharing import AccessRequest, Follow, Grant, ReviewLink
+from fairline.catalogue.models.uploads import Transfer, Upload, UploadFile
 from fairline.catalogue.models.versions import ChangeIndex, Comparison, Version, VersionFile
 
 __all__ = [
+    "AccessRequest",
+    "AuditEntry",
     "Change",
     "ChangeCounter",
     "ChangeIndex",
@@ -17,17 +21,22 @@ __all__ = [
     "Dataset",
     "Erasure",
     "File",
+    "Follow",
     "Grant",
+    "Invitation",
     "Job",
     "Link",
+    "Mail",
     "Marks",
     "Membership",
     "Organisation",
     "Preview",
     "Reading",
+    "ReviewLink",
     "SketchToken",
     "StoredTable",
     "Token",
+    "Transfer",
     "Upload",
     "UploadFile",
     "User",

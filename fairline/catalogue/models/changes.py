@@ -18,6 +18,7 @@ class Change(models.Model):
         EDITED = "edited"
         RELEASED = "released"
         LINKED = "linked"
+        WITHDRAWN = "withdrawn"
         ERASED = "erased"
 
     number = models.BigIntegerField(primary_key=True)

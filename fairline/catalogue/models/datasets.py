@@ -5,11 +5,11 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from fairline.catalogue.licences import validate_licence
-from fairline.catalogue.models.people import Organisation, User
+from fairline.catalogue.models.description import Description
+from fairline.catalogue.models.people import Organisation
 
 
-class Dataset(models.Model):
+class Dataset(Description):
     class Visibility(models.TextChoices):
         PRIVATE = "private", "Private: only members of its organisation know of it"
         RESTRICTED = "restricted", "Restricted: anyone can find it, and the data needs a grant"
@@ -18,14 +18,16 @@ class Dataset(models.Model):
     uuid = models.UUIDField(default=uuid4, unique=True, editable=False)
     slug = models.SlugField(max_length=100, unique=True, editable=False)
     organisation = models.ForeignKey(Organisation, models.PROTECT, related_name="datasets")
-    title = models.CharField(max_length=300)
-    description = models.TextField(max_length=50_000, blank=True)
-    license = models.CharField("licence", max_length=100, blank=True, validators=[validate_licence])
-    visibility = models.CharField(max_length=10, choices=Visibility, default=Visibility.PRIVATE)
-    keywords = models.JSONField(default=list, blank=True)
-    creators = models.JSONField(default=list, blank=True)
-    contacts = models.JSONField(default=list, blank=True)
+    visibility = models.CharField(max_length=10, choices=Visibility, default=Visibility.PRIVATE, db_index=True)
+    embargo_until = models.DateField(
+        null=True, blank=True, db_index=True, help_text="Before this day, a public dataset is restricted."
+    )
+    lists_columns = models.BooleanField(
+        "while it is restricted, list its columns, row count and quality score", default=False
+    )
+    draft = models.BooleanField(default=False, help_text="Its uploads wait until it has been described.")
     units = models.JSONField(default=dict, blank=True)
+    column_notes = models.JSONField(default=dict, blank=True)
     reading_options = models.JSONField(default=dict, blank=True)
     rules = models.JSONField(default=dict, blank=True, help_text="A Frictionless Table Schema.")
     hold_on_broken_rules = models.BooleanField(default=False)
@@ -48,6 +50,16 @@ class Dataset(models.Model):
         return reverse("dataset", args=[self.slug])
 
     @property
+    def embargoed(self) -> bool:
+        waiting = self.embargo_until is not None and self.embargo_until > timezone.localdate()
+        return waiting and self.visibility == self.Visibility.PUBLIC
+
+    @property
+    def openness(self) -> str:
+        """Its visibility today."""
+        return self.Visibility.RESTRICTED.value if self.embargoed else self.visibility
+
+    @property
     def credited(self) -> list[str]:
         """The names, addresses and values that its maintainers have chosen to publish."""
         people = [person.get(part) for person in self.creators + self.contacts for part in ("name", "email")]
@@ -57,17 +69,3 @@ class Dataset(models.Model):
     def key(self) -> bytes:
         """For its pseudonyms, and for the hashes of erased people."""
         return bytes.fromhex(self.secret)
-
-
-class Grant(models.Model):
-    """Leave for someone outside the organisation to read a dataset's data."""
-
-    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="grants")
-    user = models.ForeignKey(User, models.CASCADE, related_name="grants")
-    created = models.DateTimeField(auto_now_add=True)
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["dataset", "user"], name="one_grant_each")]
-
-    def __str__(self) -> str:
-        return f"{self.user} may read {self.dataset}"

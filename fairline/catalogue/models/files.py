@@ -26,6 +26,10 @@ def media_type_of(name: str) -> str:
     return _MEDIA_TYPES.get(PurePosixPath(name).suffix.lower(), "application/octet-stream")
 
 
+def format_of(name: str) -> str:
+    return PurePosixPath(name.lower().removesuffix(".gz")).suffix.removeprefix(".").upper()
+
+
 class File(models.Model):
     """Bytes, stored once in each dataset."""
 

@@ -10,6 +10,8 @@ class Job(models.Model):
         LINEAGE = "lineage"
         COMPARISON = "comparison"
         ERASURE = "erasure"
+        EMBARGO = "embargo"
+        MAIL = "mail"
 
     class State(models.TextChoices):
         QUEUED = "queued"

@@ -5,7 +5,7 @@ from django.urls import reverse
 
 from fairline.catalogue.models.datasets import Dataset
 from fairline.catalogue.models.files import NamedFile, Reading
-from fairline.catalogue.models.people import User
+from fairline.catalogue.models.people import Expiring, User
 
 
 class Upload(models.Model):
@@ -32,6 +32,7 @@ class Upload(models.Model):
         ROWS_LOST = "rows_lost"
         BROKEN_RULE = "broken_rule"
         MAJOR = "major"
+        DRAFT = "draft"
 
     # These need a recorded reason to release. The others only look like mistakes, and `confirm` waives them.
     NEEDS_REASON = (Hold.PERSONAL, Hold.UNCHECKED, Hold.BROKEN_RULE)
@@ -52,7 +53,7 @@ class Upload(models.Model):
     source = models.ForeignKey("VersionFile", models.SET_NULL, null=True, related_name="+")
     source_table = models.TextField(blank=True)
 
-    state = models.CharField(max_length=10, choices=State, default=State.PROCESSING)
+    state = models.CharField(max_length=10, choices=State, default=State.PROCESSING, db_index=True)
     step = models.CharField(max_length=10, choices=Step, default=Step.WAITING)
     progress = models.CharField(max_length=100, blank=True)
     steps = models.JSONField(default=list, help_text="Each operation and pipeline step that ran, with its cost.")
@@ -94,3 +95,17 @@ class UploadFile(NamedFile):
     superseded = models.BooleanField(default=False)
     expires = models.DateTimeField(null=True, db_index=True)
     reading = models.ForeignKey(Reading, models.SET_NULL, null=True, related_name="+")
+
+
+class Transfer(Expiring):
+    """A file on its way in, piece by piece, so that a broken connection loses nothing."""
+
+    uuid = models.UUIDField(default=uuid4, unique=True, editable=False)
+    user = models.ForeignKey(User, models.CASCADE, related_name="transfers")
+    name = models.CharField(max_length=255)
+    length = models.BigIntegerField()
+    offset = models.BigIntegerField(default=0)
+    parts = models.JSONField(default=list, help_text="The storage keys of the pieces, in order.")
+
+    def __str__(self) -> str:
+        return str(self.uuid)

@@ -37,6 +37,9 @@ class Version(models.Model):
     software = models.JSONField(default=dict)
     submitted = models.DateTimeField()
     released = models.DateTimeField(auto_now_add=True)
+    ended = models.DateTimeField(null=True, help_text="When it was withdrawn or erased.")
+    withdrawn_because = models.TextField(blank=True)
+    doi = models.CharField(max_length=200, blank=True)
 
     class Meta:
         ordering = ["-pk"]

@@ -1,40 +1,63 @@
-"""Users, organisations and API tokens."""
+"""Users, and their API tokens."""
 
-import hashlib
 import secrets
 
+from allauth.account.models import EmailAddress
+from allauth.socialaccount.models import SocialAccount
+from django.conf import settings
 from django.db import transaction
+from django.shortcuts import get_object_or_404
 
-from fairline.catalogue.models import Membership, Organisation, Token, User
-from fairline.catalogue.slugs import with_free_slug
+from fairline.catalogue import audit
+from fairline.catalogue.models import Token, User
+from fairline.catalogue.models.people import in_days
+from fairline.catalogue.secrets import digest_of, new_secret
+from fairline.catalogue.services.organisations import add_organisation
+from fairline.errors import InputError
+
+TOKEN_DAYS = 365
+_PREFIX = "fl_"
 
 
 @transaction.atomic
-def add_user(name: str, *, admin: bool = False) -> tuple[User, str]:
+def add_user(
+    name: str, *, admin: bool = False, email: str = "", openid: tuple[str, str] | None = None
+) -> tuple[User, str]:
     """A user with an organisation of their own, and their generated password."""
     password = secrets.token_urlsafe(12).replace("-", "x")  # a leading dash would read as an option
-    user = User(username=name, is_superuser=admin)
+    user = User(username=name, is_superuser=admin, email=email.lower())
     user.set_password(password)
     user.full_clean()
     user.save()
+    if email:
+        EmailAddress.objects.create(user=user, email=user.email, primary=True)
+    if openid:
+        _connect(user, *openid)
     add_organisation(user, name, personal=True)
     return user, password
 
 
+def _connect(user: User, provider: str, subject: str) -> None:
+    """A marketplace's own account at the provider never signs in through a browser, so it is connected here."""
+    if provider not in settings.OPENID_PROVIDERS:
+        raise InputError(f"FAIRLINE_OPENID has no provider {provider}.")
+    account = SocialAccount(user=user, provider=provider, uid=subject)
+    account.full_clean(exclude=["extra_data"])
+    account.save()
+
+
 @transaction.atomic
-def add_organisation(user: User, name: str, *, personal: bool = False) -> Organisation:
-    def create(slug: str) -> Organisation:
-        return Organisation.objects.create(slug=slug, name=name, personal_to=user if personal else None)
-
-    organisation = with_free_slug(name, "organisation", create)
-    Membership.objects.create(user=user, organisation=organisation, role=Membership.Role.ADMIN)
-    return organisation
+def issue_token(user: User, name: str = "", scope: str = Token.Scope.ADMIN, days: int = TOKEN_DAYS) -> str:
+    secret, digest = new_secret(_PREFIX)
+    user.tokens.create(name=name, scope=scope, expires=in_days(days), digest=digest)
+    audit.note(user, f"made a token with the scope {scope}", user.own_organisation)
+    return secret
 
 
-def issue_token(user: User) -> str:
-    token = f"fl_{secrets.token_urlsafe(32)}"
-    Token.objects.create(user=user, digest=_digest(token))
-    return token
+@transaction.atomic
+def revoke_token(user: User, pk: int) -> None:
+    get_object_or_404(user.tokens, pk=pk).delete()
+    audit.note(user, "revoked a token", user.own_organisation)
 
 
 def bearer_token(authorization: str) -> str | None:
@@ -42,10 +65,13 @@ def bearer_token(authorization: str) -> str | None:
     return token.strip() if scheme.lower() == "bearer" else None
 
 
-def user_of_token(token: str) -> User | None:
-    return User.objects.filter(tokens__digest=_digest(token), is_active=True).first()
+def find_token(secret: str) -> Token | None:
+    """One of this catalogue's tokens, or an unsaved one that stands for an OpenID provider's."""
+    if secret.startswith(_PREFIX):
+        tokens = list(Token.objects.valid().filter(digest=digest_of(secret)).select_related("user"))
+        token = tokens[0] if tokens else None
+    else:
+        from fairline.catalogue.openid import token_from_provider
 
-
-def _digest(token: str) -> str:
-    # A token is 256 random bits, so a slow password hash would add nothing.
-    return hashlib.sha256(token.encode()).hexdigest()
+        token = token_from_provider(secret)
+    return token if token and token.user.is_active else None

@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404
 
 from fairline.catalogue import jobs
 from fairline.catalogue.access import Access, Visitor
-from fairline.catalogue.lookups import find_version
+from fairline.catalogue.lookups import find_version, still_served
 from fairline.catalogue.models import Comparison, Job, Version
 from fairline.catalogue.parts import open_parts, open_table
 
@@ -23,7 +23,7 @@ def find_comparison(user: Visitor, slug: str, number: str, other: str = "") -> t
     old = find_version(user, slug, other, Access.DATA) if other else version.previous
     if old is None:
         raise Http404("This is the first version, so there is nothing before it.")
-    if (comparison := Comparison.objects.filter(old=old, new=version).first()) is None:
+    if (comparison := Comparison.objects.filter(old=still_served(old), new=version).first()) is None:
         with transaction.atomic():
             comparison, created = Comparison.objects.get_or_create(old=old, new=version)
             if created:

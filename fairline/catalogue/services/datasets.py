@@ -1,19 +1,27 @@
-"""Creating and describing datasets, and granting access to them."""
+"""Creating and describing datasets."""
 
+from datetime import UTC, datetime, time
 from typing import Any
 
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
 
-from fairline.catalogue import changelog
-from fairline.catalogue.access import Access, Visitor, find_dataset, organisations_maintained_by
+from fairline.catalogue import audit, changelog, jobs
+from fairline.catalogue.access import Access, find_dataset, organisations_maintained_by
 from fairline.catalogue.licences import spelt_as_spdx
-from fairline.catalogue.models import Change, Dataset, Organisation, User
+from fairline.catalogue.models import Change, Dataset, Job, Organisation, User
+from fairline.catalogue.models.description import DESCRIPTIVE
+from fairline.catalogue.services.review import resume_drafted
 from fairline.catalogue.slugs import with_free_slug
 from fairline.errors import InputError
-from fairline.phrases import quoted
+from fairline.plain import Json
 from fairline.quality.schema import checked_schema
 from fairline.tables.options import ReadOptions
+
+# These name columns and values, so they are for those who may read the data, and stay out of the audit log.
+DATA_FIELDS = ("units", "column_notes", "reading_options", "rules", "standing_recipe")
+ACCESS_FIELDS = ("visibility", "embargo_until", "lists_columns")
+EDITABLE = (*DESCRIPTIVE, *ACCESS_FIELDS, *DATA_FIELDS, "draft", "hold_on_broken_rules", "hold_major_changes")
 
 
 @transaction.atomic
@@ -29,24 +37,43 @@ def create_dataset(user: User, *, organisation: Organisation | None = None, **me
         dataset.save()
 
     with_free_slug(dataset.title, "dataset", save)
+    _await_embargo(dataset)
+    audit.note(user, "created the dataset", dataset)
     changelog.record(Change.Kind.CREATED, dataset)
     dataset.access = Access.MAINTAIN
     return dataset
 
 
 @transaction.atomic
-def edit_dataset(user: Visitor, slug: str, **metadata: Any) -> Dataset:
+def edit_dataset(user: User, slug: str, **metadata: Any) -> Dataset:
     dataset = find_dataset(user, slug, Access.MAINTAIN)
+    dataset.refresh_from_db(fields=list(EDITABLE), from_queryset=Dataset.objects.select_for_update())
+    if metadata.get("draft") and not dataset.draft:
+        raise InputError("A dataset that has been described cannot become a draft again.")
+    before = {name: getattr(dataset, name) for name in metadata}
     _describe(dataset, metadata)
-    dataset.save(update_fields=list(metadata))
+    if not (changed := [name for name, old in before.items() if getattr(dataset, name) != old]):
+        return dataset
+    dataset.save(update_fields=changed)
+    if "draft" in changed:
+        resume_drafted(dataset)
+    if {"embargo_until", "visibility"} & set(changed):
+        _await_embargo(dataset)
+    audit.note(user, "edited the metadata", dataset, [_change(dataset, name, before[name]) for name in changed])
     changelog.record(Change.Kind.EDITED, dataset)
     return dataset
+
+
+def _change(dataset: Dataset, name: str, old: Any) -> Json:
+    return {"field": name} | ({} if name in DATA_FIELDS else {"old": old, "new": getattr(dataset, name)})
 
 
 def _describe(dataset: Dataset, metadata: dict[str, Any]) -> None:
     for name, value in metadata.items():
         setattr(dataset, name, value)
     dataset.license = spelt_as_spdx(dataset.license)
+    dataset.doi = dataset.doi.rpartition("doi.org/")[2].removeprefix("doi:")
+    dataset.creators = [_person(creator) for creator in dataset.creators]
     dataset.reading_options = ReadOptions.parse(dataset.reading_options).to_json()
     dataset.rules = checked_schema(dataset.rules)
     if metadata.get("standing_recipe"):
@@ -54,14 +81,21 @@ def _describe(dataset: Dataset, metadata: dict[str, Any]) -> None:
 
         dataset.standing_recipe = Recipe.parse(metadata["standing_recipe"]).to_json()
     dataset.standing_recipe = dataset.standing_recipe or {}
-    dataset.clean_fields(exclude=["slug"])
+    dataset.clean_fields(exclude=["slug", "organisation", "latest"])
+    dataset.clean()
 
 
-def set_grant(user: Visitor, slug: str, grantee: str, *, granted: bool) -> None:
-    dataset = find_dataset(user, slug, Access.MAINTAIN)
-    if (found := User.objects.filter(username=grantee).first()) is None:
-        raise InputError(f"There is no user {quoted(grantee)}.")
-    if granted:
-        dataset.grants.get_or_create(user=found)
-    else:
-        dataset.grants.filter(user=found).delete()
+def _person(given: Json) -> Json:
+    orcid = given.get("orcid", "").rpartition("orcid.org/")[2].upper()
+    return {part: value for part, value in (given | {"orcid": orcid}).items() if value}
+
+
+def _await_embargo(dataset: Dataset) -> None:
+    if dataset.embargo_until and dataset.embargoed:
+        end = datetime.combine(dataset.embargo_until, time(), UTC)
+        jobs.enqueue(Job.Kind.EMBARGO, dataset.pk, f"embargo {dataset.pk} {end.date()}", not_before=end)
+
+
+def announce_embargo_end(dataset_id: int) -> None:
+    """The policy goes by the calendar. This tells whatever follows the change log."""
+    changelog.record(Change.Kind.EDITED, Dataset.objects.get(pk=dataset_id))

@@ -1,24 +1,19 @@
 """Erasing a version, a file or one person. A worker does the work, in turn with the dataset's uploads."""
 
-from datetime import timedelta
 from functools import partial
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
-from django.utils import timezone
 
-from fairline.catalogue import changelog, purging
-from fairline.catalogue.access import Access, Visitor, datasets_for, find_dataset
+from fairline.catalogue import audit, purging
+from fairline.catalogue.access import Access, datasets_for, find_dataset
 from fairline.catalogue.lookups import find_file, find_version
 from fairline.catalogue.models import (
-    Change,
-    Comparison,
     Copy,
     Dataset,
     Erasure,
     Link,
     Reading,
-    Upload,
     UploadFile,
     User,
     Version,
@@ -26,17 +21,10 @@ from fairline.catalogue.models import (
 )
 from fairline.catalogue.parts import open_table
 from fairline.catalogue.services import erasure_log
+from fairline.catalogue.services.withdrawal import take_down
 from fairline.catalogue.storage import local_path
 from fairline.errors import InputError
 from fairline.plain import Json
-
-_NOTICES_LAST = timedelta(days=90)
-
-
-def erasures_to_tell(user: Visitor) -> list[Erasure]:
-    """Those who were granted the data may still hold copies of what was erased."""
-    recent = Erasure.objects.filter(dataset__grants__user__pk=user.pk or 0, created__gt=timezone.now() - _NOTICES_LAST)
-    return [erasure for erasure in recent.select_related("dataset") if erasure.erased]
 
 
 def preview_person(user: User, slug: str, value: str) -> list[Json]:
@@ -66,7 +54,8 @@ def request_erasure(user: User, slug: str, *, version: str = "", file: str = "",
     if file:
         return _queued(dataset, user, file=find_file(user, slug, version or "latest", file).file)
     if version:
-        return _queued(dataset, user, version=find_version(user, slug, version))
+        withdrawn = dataset.versions.filter(number=version, state=Version.State.WITHDRAWN).first()
+        return _queued(dataset, user, version=withdrawn or find_version(user, slug, version))
     erasures = [_queued(one, user, traces=_traces(value, one, dataset)) for one in _with_derived(user, dataset)]
     return erasures[0]
 
@@ -74,6 +63,7 @@ def request_erasure(user: User, slug: str, *, version: str = "", file: str = "",
 def _queued(dataset: Dataset, user: User, **target: object) -> Erasure:
     erasure = dataset.erasures.create(user=user, **target)
     transaction.on_commit(partial(erasure_log.write_down, erasure))
+    audit.note(user, f"erased a {erasure.kind}", dataset)
     erasure_log.queue(erasure)
     return erasure
 
@@ -108,12 +98,11 @@ def matching_names(dataset: Dataset, traces: list[Json]) -> set[str]:
     return named_after([*released, *sent], traces, dataset.key)
 
 
-def count_matches(reading: Reading, traces: list[Json], key: bytes) -> int:
-    """In a file of the upload that is being processed, or else in its name."""
+def count_matches(name: str, reading: Reading, traces: list[Json], key: bytes) -> int:
+    """In a file, or else in its name."""
     from fairline.anonymisation.traces import named_after
 
-    sent = UploadFile.objects.filter(reading=reading, upload__state=Upload.State.PROCESSING)
-    return _in_content(reading, traces, key) or len(named_after(sent.values_list("name", flat=True), traces, key))
+    return _in_content(reading, traces, key) or len(named_after([name], traces, key))
 
 
 def _in_content(reading: Reading, traces: list[Json], key: bytes) -> int:
@@ -138,19 +127,14 @@ def bury(dataset: Dataset, versions: QuerySet[Version]) -> list[str]:
         *sent.values_list("file", flat=True),
         *VersionFile.objects.filter(version__in=buried).values_list("file", flat=True),
     }
-    Comparison.objects.filter(Q(old__in=buried) | Q(new__in=buried)).delete()
-    Link.objects.filter(Q(child__in=buried) | Q(parent__in=buried)).delete()
     VersionFile.objects.filter(version__in=buried).delete()
     sent.delete()
     dataset.uploads.filter(version__in=buried).update(holds=[], steps=[], recipe={}, reason="", remove=[])
-    dataset.versions.filter(pk__in=[one.pk for one in buried]).update(state=Version.State.ERASED, steps=[])
+    dataset.versions.filter(pk__in=[one.pk for one in buried]).update(withdrawn_because="")
     purging.delete_files(files, unless_in=(VersionFile, UploadFile))
     _forget_listed_values(dataset)
-    if dataset.latest in buried:
-        dataset.latest = dataset.versions.filter(state=Version.State.RELEASED).first()
-    dataset.save(update_fields=["latest", "rules"])
-    for version in buried:
-        changelog.record(Change.Kind.ERASED, dataset, version.number)
+    dataset.save(update_fields=["rules"])
+    take_down(dataset, buried, Version.State.ERASED)
     return [version.number for version in buried]
 
 

@@ -3,7 +3,7 @@
 from django.db import transaction
 from django.shortcuts import get_object_or_404
 
-from fairline.catalogue import changelog
+from fairline.catalogue import audit, changelog
 from fairline.catalogue.access import Access, find_dataset
 from fairline.catalogue.lookups import find_version, links_for
 from fairline.catalogue.models import Change, Link, User, Version
@@ -28,6 +28,7 @@ def overrule_relation(user: User, slug: str, number: str, relation: str, reason:
         raise InputError("The first version has no relation to overrule.")
     version.relation, version.overruled_by, version.overruled_because = relation, user, reason
     version.save(update_fields=["relation", "overruled_by", "overruled_because"])
+    audit.note(user, f"set the relation of version {version.number} to {relation}", version.dataset)
     changelog.record(Change.Kind.LINKED, version.dataset, version.number)
     return version
 
@@ -72,6 +73,7 @@ def confirm_link(user: User, slug: str, pk: int, relation: str | None = None) ->
 def remove_link(user: User, slug: str, pk: int) -> None:
     link = _own_link(user, slug, pk)
     link.delete()
+    audit.note(user, f"removed a source of version {link.child.number}", link.child.dataset)
     changelog.record(Change.Kind.LINKED, link.child.dataset, link.child.number)
 
 
@@ -83,5 +85,6 @@ def _decide(link: Link, user: User, relation: str) -> Link:
     _check(relation, LINK_RELATIONS)
     link.relation, link.state, link.decided_by = relation, Link.State.CONFIRMED, user
     link.save()
+    audit.note(user, f"confirmed a source of version {link.child.number}", link.child.dataset)
     changelog.record(Change.Kind.LINKED, link.child.dataset, link.child.number)
     return link

@@ -9,7 +9,7 @@ from django.http import Http404
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
-from fairline.catalogue import jobs
+from fairline.catalogue import audit, jobs
 from fairline.catalogue.access import Access, Visitor, find_dataset
 from fairline.catalogue.lookups import find_table, find_version
 from fairline.catalogue.models import Job, Preview, StoredTable, Upload, User, VersionFile
@@ -73,5 +73,6 @@ def start_run(
     upload = dataset.uploads.create(
         user=user, recipe=checked, source=source, source_table=stored.name, confirm=True, append=beside
     )
+    audit.note(user, "ran a recipe", dataset)
     queue_upload(upload)
     return upload

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from django.db import transaction
 
-from fairline.catalogue import changelog, jobs
+from fairline.catalogue import changelog, jobs, notices
 from fairline.catalogue.models import (
     Change,
     ChangeIndex,
@@ -21,6 +21,8 @@ from fairline.catalogue.models import (
 from fairline.plain import Json
 from fairline.quality.schema import propose_schema
 from fairline.versioning.labels import FIRST_VERSION, Bump, Relation, next_number
+
+_UNDESCRIBED = {"kind": Upload.Hold.DRAFT.value, "message": "The dataset has not been described yet."}
 
 
 @dataclass
@@ -48,11 +50,12 @@ def conclude(upload: Upload, proposal: Proposal) -> bool:
     if proposal.comparison:
         proposal.comparison.save()
         ChangeIndex.objects.bulk_create(proposal.indexes)
-    upload.compared_with, upload.holds = proposal.compared_with, proposal.holds
+    upload.compared_with, upload.holds = proposal.compared_with, [_UNDESCRIBED] * dataset.draft + proposal.holds
     if proposal.comparison and proposal.comparison.bump == Bump.NONE:
         upload.state, upload.version, upload.holds = Upload.State.READY, dataset.latest, []
-    elif not all(_is_waived(hold, upload) for hold in proposal.holds):
+    elif dataset.draft or not all(_is_waived(hold, upload) for hold in proposal.holds):
         upload.state = Upload.State.HELD
+        _tell_of_hold(upload, dataset)
     else:
         upload.state, upload.version = Upload.State.READY, _release(dataset, upload, proposal)
     upload.save()
@@ -61,6 +64,11 @@ def conclude(upload: Upload, proposal: Proposal) -> bool:
         dataset.reading_options |= upload.options | ({"missing": markers} if markers else {})
         dataset.save(update_fields=["reading_options"])
     return True
+
+
+def _tell_of_hold(upload: Upload, dataset: Dataset) -> None:
+    if not dataset.draft and not upload.decided_by_id and not upload.treatments:  # else someone is looking at it
+        notices.tell([upload.user], dataset, f"An upload to {dataset.title} is held", upload.get_absolute_url())
 
 
 def _is_waived(hold: Json, upload: Upload) -> bool:
@@ -103,6 +111,7 @@ def _release(dataset: Dataset, upload: Upload, proposal: Proposal) -> Version:
     jobs.enqueue(Job.Kind.CHECKS, version.pk)
     # One lane for all, so that a parent is indexed before a child that follows it closely looks for it.
     jobs.enqueue(Job.Kind.LINEAGE, upload.pk, lane="lineage")
+    notices.tell(notices.followers_of(dataset), dataset, f"{dataset.title} has a new version, {version.number}")
     changelog.record(Change.Kind.RELEASED, dataset, version.number)
     return version
 

@@ -8,8 +8,8 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from fairline.anonymisation.labels import Treatment
-from fairline.catalogue import purging
-from fairline.catalogue.models import Copy, Reading, Upload, UploadFile, User, VersionFile
+from fairline.catalogue import audit, purging
+from fairline.catalogue.models import Copy, Dataset, Reading, Upload, UploadFile, User, VersionFile
 from fairline.catalogue.services.uploads import locked_upload, requeue
 from fairline.errors import ConflictError, InputError
 from fairline.phrases import listed, quoted
@@ -30,6 +30,8 @@ def release_upload(
 ) -> Upload:
     """Let a held upload go out. It is compared afresh, since the latest version may have changed."""
     upload, reason = locked_upload(user, slug, uuid, Upload.State.HELD), reason.strip()
+    if upload.dataset.draft:
+        raise ConflictError("Describe the dataset first.")
     if anonymised and not copies_of(upload):
         raise ConflictError("This upload has no anonymised copy.")
     if upload.needs_reason and not reason and not anonymised:
@@ -42,6 +44,7 @@ def release_upload(
     upload.dataset.save(update_fields=["decisions"])
     purging.drop(copies_of(upload))
     upload.reason, upload.decided_by, upload.confirm = reason, user, True
+    audit.note(user, f"released {'the anonymised copy of ' * anonymised}a held upload", upload.dataset)
     return requeue(upload)
 
 
@@ -93,12 +96,21 @@ def keep_value(user: User, slug: str, uuid: UUID, value: str, reason: str) -> Up
     upload.dataset.refresh_from_db(fields=["kept_values"])
     upload.dataset.kept_values.append({"value": value.strip(), "reason": reason.strip(), "by": user.username})
     upload.dataset.save(update_fields=["kept_values"])
-    purging.drop(copies_of(upload))
+    audit.note(user, "let a value stay", upload.dataset)
     _forget_scans(upload)
     return requeue(upload)
 
 
+def resume_drafted(dataset: Dataset) -> None:
+    """The dataset has been described, and the people whom it now credits no longer count as findings."""
+    for upload in dataset.uploads.filter(state=Upload.State.HELD).order_by("pk"):
+        if upload.needs_reason and dataset.credited:
+            _forget_scans(upload)
+        requeue(upload)
+
+
 def _forget_scans(upload: Upload) -> None:
+    purging.drop(copies_of(upload))
     if not upload.files.filter(anonymised=True).exists():  # else the raw files may be gone
         purging.drop(upload.files.filter(made=True))
         upload.files.update(superseded=False)

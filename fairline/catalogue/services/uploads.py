@@ -8,13 +8,14 @@ from uuid import UUID
 from django.core.files import File as DjangoFile
 from django.db import transaction
 
-from fairline.catalogue import jobs, purging
+from fairline.catalogue import audit, jobs, purging
 from fairline.catalogue.access import Access, find_dataset
 from fairline.catalogue.lookups import find_upload
 from fairline.catalogue.models import Job, Upload, UploadFile, User
+from fairline.catalogue.services.transfers import Joined, find_transfer
 from fairline.catalogue.storage import store_file
 from fairline.errors import ConflictError, InputError
-from fairline.phrases import listed, quoted
+from fairline.phrases import counted, listed, quoted
 from fairline.tables.options import ReadOptions
 
 
@@ -23,6 +24,7 @@ def submit_upload(
     slug: str,
     files: Sequence["DjangoFile[Any]"],
     *,
+    transfers: Sequence[UUID] = (),
     options: Mapping[str, Any] | None = None,
     remove: Sequence[str] = (),
     append: bool = False,
@@ -30,6 +32,8 @@ def submit_upload(
 ) -> Upload:
     """When this returns, the bytes and the job are safely stored."""
     dataset = find_dataset(user, slug, Access.MAINTAIN)
+    transferred = [find_transfer(user, uuid) for uuid in transfers]
+    files = [*files, *map(Joined, transferred)]
     names = [content.name or "file" for content in files]
     if not files and not remove:
         raise InputError("Send at least one file, or name one to remove.")
@@ -42,6 +46,9 @@ def submit_upload(
         UploadFile.objects.bulk_create(
             UploadFile(upload=upload, name=name, file=file) for name, file in zip(names, stored, strict=True)
         )
+        for transfer in transferred:
+            transfer.delete()
+        audit.note(user, f"uploaded {counted(len(files), 'file')}", dataset)
         queue_upload(upload)
     return upload
 
@@ -53,6 +60,7 @@ def discard_upload(user: User, slug: str, uuid: UUID) -> Upload:
     upload.state, upload.decided_by = Upload.State.DISCARDED, user
     upload.save(update_fields=["state", "decided_by"])
     upload.files.update(expires=purging.expiry())
+    audit.note(user, "discarded an upload", upload.dataset)
     return upload
 
 

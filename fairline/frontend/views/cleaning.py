@@ -8,11 +8,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_safe
 
+from fairline.catalogue import rates
 from fairline.catalogue.access import Access, find_dataset
 from fairline.catalogue.models import StoredTable
 from fairline.catalogue.services.recipes import find_preview, start_preview, start_run
 from fairline.errors import InputError
-from fairline.frontend.step_forms import RunForm, StepForm
+from fairline.frontend.forms.steps import RunForm, StepForm
 from fairline.frontend.views.common import errors_into, signed_in
 from fairline.frontend.views.tables import table_context
 from fairline.phrases import counted
@@ -32,6 +33,7 @@ def clean(request: HttpRequest, slug: str, number: str) -> HttpResponse:
                 target = (signed_in(request), slug, number, _recipe(steps, form), context["file"].name, table.name)
                 if "apply" in request.POST:
                     return redirect(start_run(*target, title=form.cleaned_data["title"]))
+                rates.spend(request, "previews")
                 context["preview"] = start_preview(*target)
     return render(request, "frontend/clean.html", context)
 

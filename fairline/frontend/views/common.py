@@ -2,14 +2,17 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from django.core.exceptions import PermissionDenied, ValidationError
+from django.core.paginator import Page, Paginator
 from django.forms import Form
 from django.http import HttpRequest, HttpResponse
 from django.utils.cache import patch_vary_headers
 from pyoxigraph import Triple
 
-from fairline.catalogue.models import User
+from fairline.catalogue.access import Access
+from fairline.catalogue.models import Dataset, User, Version
 from fairline.errors import InputError
 from fairline.provenance import rdf
 
@@ -18,6 +21,21 @@ def signed_in(request: HttpRequest) -> User:
     if not isinstance(request.user, User):
         raise PermissionDenied("Sign in first.")
     return request.user
+
+
+def about(dataset: Dataset, tab: str, version: Version | None = None) -> dict[str, Any]:
+    """What the frame of every page about a dataset needs."""
+    return {
+        "dataset": dataset,
+        "version": version or dataset.latest,
+        "tab": tab,
+        "readable": dataset.access >= Access.DATA,
+        "maintainer": dataset.access >= Access.MAINTAIN,
+    }
+
+
+def page_of(request: HttpRequest, items: Any, size: int = 50) -> "Page[Any]":
+    return Paginator(items, size).get_page(request.GET.get("page"))
 
 
 def rdf_response(triples: Iterable[Triple], media_type: str) -> HttpResponse:
@@ -42,6 +60,28 @@ def errors_into(form: Form) -> Iterator[None]:
     try:
         yield
     except ValidationError as error:
-        form.add_error(None, error)
+        for name, messages in error.update_error_dict({}).items():
+            form.add_error(name if name in form.fields else None, messages)
     except InputError as error:
         form.add_error(None, str(error))
+
+
+class Actions:
+    """The several forms of one page. The name of the pressed button says which was sent."""
+
+    def __init__(self, request: HttpRequest) -> None:
+        self.request = request
+        self.forms: dict[str, Form] = {}
+        self.done, self.result = False, None
+
+    def offer(self, name: str, kind: type[Form], act: Callable[..., Any], **initial: Any) -> None:
+        sent = self.request.POST if name in self.request.POST else None
+        form = self.forms[name] = kind(sent, auto_id=f"{name}-%s", initial=initial, label_suffix="")
+        if form.is_valid():
+            with errors_into(form):
+                self.result, self.done = act(**form.cleaned_data), True
+                self.forms[name] = kind(auto_id=f"{name}-%s", initial=initial, label_suffix="")
+
+    @property
+    def errors(self) -> list[str]:
+        return [str(error) for form in self.forms.values() for error in form.non_field_errors()]

@@ -1,5 +1,4 @@
 from functools import partial
-from typing import Any
 
 from django.core.exceptions import BadRequest
 from django.http import HttpRequest, HttpResponse
@@ -11,18 +10,13 @@ from fairline.catalogue.lookups import find_version
 from fairline.catalogue.models import Version
 from fairline.catalogue.services import comparisons
 from fairline.errors import InputError
-from fairline.frontend.forms import OverruleForm
-from fairline.frontend.views.common import negotiated
+from fairline.frontend.forms.lineage import OverruleForm
+from fairline.frontend.views.common import about, negotiated
 from fairline.frontend.views.tables import paging
-from fairline.frontend.views.versions import version_context
 from fairline.provenance.catalog import document_triples
 from fairline.tables.query import RowQuery
 
 _COLUMNS_SHOWN = 40
-
-
-def _context(version: Version) -> dict[str, Any]:
-    return version_context(version.dataset, None) | {"version": version, "tab": "versions"}
 
 
 @require_safe
@@ -34,8 +28,9 @@ def comparison(request: HttpRequest, slug: str, number: str) -> HttpResponse:
 
 def _comparison_page(request: HttpRequest, version: Version) -> HttpResponse:
     dataset, other = version.dataset, request.GET.get("with", "")
-    context = _context(version) | {"others": dataset.versions.exclude(pk=version.pk).values_list("number", flat=True)}
-    if dataset.access >= Access.DATA and (other or version.previous):
+    others = dataset.versions.filter(state=Version.State.RELEASED).exclude(pk=version.pk)
+    context = about(dataset, "versions", version) | {"others": others.values_list("number", flat=True)}
+    if dataset.access >= Access.DATA and (other or version.comparison):
         _, found = comparisons.find_comparison(request.user, dataset.slug, version.number, other)
         context |= {"comparison": found, "browsable": set(found.indexes.values_list("position", flat=True))}
         context["form"] = OverruleForm(initial={"relation": version.relation})
@@ -55,7 +50,11 @@ def changed_rows(request: HttpRequest, slug: str, number: str) -> HttpResponse:
     cells = [zip(*(side.to_list() for side in changes.sides[name]), strict=True) for name in names]
     rows = list(zip(changes.index.rows(named=True), zip(*cells, strict=True), strict=False))
     context = {"comparison": found, "names": names, "rows": rows, "kinds": ("changed", "added", "removed")}
-    return render(request, "frontend/changed_rows.html", _context(version) | paging(query, changes.count) | context)
+    return render(
+        request,
+        "frontend/changed_rows.html",
+        about(version.dataset, "versions", version) | paging(query, changes.count) | context,
+    )
 
 
 def _columns_to_show(changes: comparisons.Changes) -> list[str]:

@@ -1,85 +1,97 @@
-from functools import partial
+"""The pages that tell of a dataset."""
 
-from django.contrib.auth.decorators import login_required
-from django.core.paginator import Paginator
+from functools import partial
+from typing import Any
+
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from fairline.catalogue.access import Access, datasets_for, find_dataset
-from fairline.catalogue.lookups import search_datasets, with_details
-from fairline.catalogue.models import Dataset, Upload
-from fairline.catalogue.services.datasets import create_dataset, edit_dataset
-from fairline.catalogue.services.erasure import erasures_to_tell
-from fairline.catalogue.services.uploads import submit_upload
-from fairline.frontend.forms import DatasetForm, NewDatasetForm, RulesForm
-from fairline.frontend.views.common import errors_into, negotiated, signed_in
-from fairline.frontend.views.versions import version_context
+from fairline.catalogue.access import Access, find_dataset
+from fairline.catalogue.lookups import find_version, visible_comparison, with_details
+from fairline.catalogue.models import Dataset, StoredTable, Upload, Version
+from fairline.catalogue.outlines import describe_column, outline_of
+from fairline.catalogue.search import related_to
+from fairline.frontend.snippets import snippets_for
+from fairline.frontend.views.common import about, negotiated
 from fairline.provenance.catalog import document_triples
+from fairline.provenance.citations import STYLES, csl_item
+from fairline.provenance.fair import assess
 
-_PAGE_SIZE = 20
-
-
-@require_safe
-def home(request: HttpRequest) -> HttpResponse:
-    query = request.GET.get("q", "")
-    page = Paginator(search_datasets(request.user, query), _PAGE_SIZE).get_page(request.GET.get("page"))
-    held = Upload.objects.filter(state=Upload.State.HELD, dataset__in=datasets_for(request.user, Access.MAINTAIN))
-    return render(
-        request,
-        "frontend/home.html",
-        {
-            "query": query,
-            "page": page,
-            "held": held.select_related("dataset")[:10],
-            "erasures": erasures_to_tell(request.user),
-        },
-    )
+_TABLES_SHOWN = 5
+_COLUMNS_SHOWN = 200
+_FILES_SHOWN = 50
 
 
 @require_safe
 def dataset(request: HttpRequest, slug: str) -> HttpResponse:
     found = find_dataset(request.user, slug)
-    return negotiated(request, partial(_dataset_page, request, found), partial(document_triples, found, request.user))
+
+    def page() -> HttpResponse:
+        return _overview(request, found, with_details(found.versions.filter(pk=found.latest_id or 0)).first())
+
+    return negotiated(request, page, partial(document_triples, found, request.user))
 
 
-def _dataset_page(request: HttpRequest, found: Dataset) -> HttpResponse:
-    latest = with_details(found.versions.filter(pk=found.latest_id or 0)).first()
-    context = version_context(found, latest) | {"tab": "overview"}
-    if found.access >= Access.MAINTAIN:
-        context["open_uploads"] = found.uploads.filter(state__in=[Upload.State.HELD, Upload.State.PROCESSING])[:10]
+@require_safe
+def version(request: HttpRequest, slug: str, number: str) -> HttpResponse:
+    found = find_version(request.user, slug, number)
+    page = partial(_overview, request, found.dataset, found)
+    return negotiated(request, page, partial(document_triples, found.dataset, request.user))
+
+
+def _overview(request: HttpRequest, dataset: Dataset, version: Version | None) -> HttpResponse:
+    context = about(dataset, "overview", version) | {
+        "fair": assess(dataset, version),
+        "related": related_to(dataset, wait=False),
+        "following": request.user.is_authenticated and dataset.follows.filter(user=request.user).exists(),
+    }
+    if version:
+        context |= _of_version(dataset, version)
+    if dataset.access >= Access.MAINTAIN:
+        context["open_uploads"] = dataset.uploads.filter(state__in=[Upload.State.HELD, Upload.State.PROCESSING])[:10]
     return render(request, "frontend/overview.html", context)
 
 
-@login_required
-def new(request: HttpRequest) -> HttpResponse:
-    user = signed_in(request)
-    form = NewDatasetForm(user, *((request.POST, request.FILES) if request.method == "POST" else ()))
-    if form.is_valid():
-        with errors_into(form):
-            files = form.cleaned_data.pop("file")
-            created = create_dataset(user, **form.cleaned_data)
-            return redirect(submit_upload(user, created.slug, files) if files else created)
-    return render(request, "frontend/dataset_form.html", {"form": form})
+def _of_version(dataset: Dataset, version: Version) -> dict[str, Any]:
+    files, item = list(version.files.all()), csl_item(version)
+    found = {
+        "files": files[:_FILES_SHOWN],
+        "file_count": len(files),
+        "size": sum(file.file.size for file in files),
+        "outline": outline_of(dataset, version),
+        "comparison": visible_comparison(version),
+        "citations": [(name, style.label, style.write(item)) for name, style in STYLES.items()],
+    }
+    if dataset.access >= Access.DATA and files:
+        tables = found["tables"] = _tables(dataset, version)
+        first = (tables[0]["file"], tables[0]["table"].name) if tables else (files[0], None)
+        found["snippets"] = snippets_for(*first, needs_token=dataset.openness != Dataset.Visibility.PUBLIC)
+    return found
 
 
-@login_required
-def edit(request: HttpRequest, slug: str) -> HttpResponse:
-    found = find_dataset(request.user, slug, Access.MAINTAIN)
-    form = DatasetForm(request.POST if request.method == "POST" else None, initial=DatasetForm.initial_of(found))
-    if form.is_valid():
-        with errors_into(form):
-            return redirect(edit_dataset(request.user, slug, **form.cleaned_data))
-    return render(request, "frontend/dataset_form.html", {"form": form, "dataset": found})
+def _tables(dataset: Dataset, version: Version) -> list[dict[str, Any]]:
+    files = {file.reading_id: file for file in version.files.all()[:_FILES_SHOWN]}
+    tables = StoredTable.objects.filter(reading__in=files).defer("fingerprint").prefetch_related("marks")
+    return [
+        {
+            "file": files[table.reading_id],
+            "table": table,
+            "columns": [
+                column | describe_column(dataset, version, column["name"], column["type"])
+                for column in table.profile["columns"][:_COLUMNS_SHOWN]
+            ],
+        }
+        for table in tables[:_TABLES_SHOWN]
+    ]
 
 
-@login_required
-def rules(request: HttpRequest, slug: str) -> HttpResponse:
-    found = find_dataset(request.user, slug, Access.MAINTAIN)
-    form = RulesForm(request.POST if request.method == "POST" else None, initial=RulesForm.initial_of(found))
-    if form.is_valid():
-        with errors_into(form):
-            markers = {"reading_options": found.reading_options | {"missing": form.cleaned_data.pop("missing")}}
-            return redirect(edit_dataset(request.user, slug, **form.cleaned_data, **markers))
-    context = version_context(found, None) | {"version": found.latest, "tab": "rules", "form": form}
-    return render(request, "frontend/rules.html", context)
+@require_safe
+def metadata(request: HttpRequest, slug: str) -> HttpResponse:
+    found = find_dataset(request.user, slug)
+    addresses = {
+        Dataset._meta.get_field(name).verbose_name: getattr(found, name)  # type: ignore[union-attr]
+        for name in ("documentation", "standards", "references", "legislation")
+    }
+    context = {"fair": assess(found, found.latest), "addresses": addresses}
+    return render(request, "frontend/metadata.html", about(found, "metadata") | context)

@@ -1,14 +1,11 @@
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.utils.deprecation import MiddlewareMixin
 
 from fairline.catalogue.access import Access, find_dataset
 from fairline.catalogue.services.erasure import preview_person, request_erasure
-from fairline.errors import GoneError
-from fairline.frontend.forms import ErasureForm
-from fairline.frontend.views.common import errors_into, signed_in
-from fairline.frontend.views.versions import version_context
+from fairline.frontend.forms.uploads import ErasureForm
+from fairline.frontend.views.common import about, errors_into, signed_in
 
 
 @login_required
@@ -22,17 +19,8 @@ def erase(request: HttpRequest, slug: str) -> HttpResponse:
                 return redirect("erase", slug)
             matches = preview_person(signed_in(request), slug, value) if (value := form.cleaned_data["value"]) else None
     context = {
-        "version": dataset.latest,
-        "tab": "uploads",
         "form": form,
         "matches": matches,
         "erasures": dataset.erasures.select_related("user"),
     }
-    return render(request, "frontend/erase.html", version_context(dataset, None) | context)
-
-
-class Tombstones(MiddlewareMixin):
-    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        if isinstance(error, GoneError):
-            return render(request, "frontend/gone.html", {"message": str(error), "instead": error.instead}, status=410)
-        return None
+    return render(request, "frontend/erase.html", about(dataset, "erase") | context)

@@ -9,6 +9,7 @@ from django.shortcuts import render
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods, require_safe
 
+from fairline.catalogue import rates
 from fairline.catalogue.links import absolute
 from fairline.frontend.views.common import negotiated, rdf_response
 from fairline.provenance.catalog import feed_page, feed_triples
@@ -44,6 +45,7 @@ def sparql(request: HttpRequest) -> HttpResponse:
         return render(request, "frontend/sparql.html", {"example": HISTORY})
     if not query:
         return HttpResponse("Send a query. This endpoint is read-only.", "text/plain", status=400)
+    rates.spend(request, "SPARQL queries")
     answer = ask(query, request.headers.get("Accept", "*/*"))
     headers = {"Access-Control-Allow-Origin": "*", "Vary": "Accept"}
     return HttpResponse(answer.body, answer.media_type, status=answer.status, headers=headers)

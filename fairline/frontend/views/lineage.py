@@ -7,10 +7,9 @@ from django.views.decorators.http import require_POST
 from fairline.catalogue.access import Access, find_dataset
 from fairline.catalogue.services.lineage import LINK_RELATIONS, add_link, confirm_link, overrule_relation, remove_link
 from fairline.errors import InputError
-from fairline.frontend.forms import LinkForm, OverruleForm
+from fairline.frontend.forms.lineage import LinkForm, OverruleForm
 from fairline.frontend.graph import lineage_graph
-from fairline.frontend.views.common import errors_into, signed_in
-from fairline.frontend.views.versions import version_context
+from fairline.frontend.views.common import about, errors_into, signed_in
 
 
 def lineage(request: HttpRequest, slug: str) -> HttpResponse:
@@ -27,9 +26,9 @@ def lineage(request: HttpRequest, slug: str) -> HttpResponse:
             except Http404 as error:
                 raise InputError("There is no such dataset or version.") from error
             return redirect("lineage", slug)
-    context = {"version": dataset.latest, "tab": "lineage", "form": form, "relations": LINK_RELATIONS}
+    context = {"form": form, "relations": LINK_RELATIONS}
     graph = {"graph": lineage_graph(request.user, dataset)}
-    return render(request, "frontend/lineage.html", version_context(dataset, None) | context | graph)
+    return render(request, "frontend/lineage.html", about(dataset, "lineage") | context | graph)
 
 
 def _decide(request: HttpRequest, slug: str, link: int) -> None:

@@ -1,4 +1,4 @@
-"""The pages about one table: its rows, and its quality."""
+"""The pages about one table: its rows, SQL on them, and its quality."""
 
 from typing import Any
 
@@ -6,12 +6,14 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
+from fairline.catalogue import rates
 from fairline.catalogue.access import Access
 from fairline.catalogue.lookups import find_table, find_version
 from fairline.catalogue.models import StoredTable
 from fairline.catalogue.parts import open_table
+from fairline.catalogue.services.queries import run_sql
 from fairline.errors import InputError
-from fairline.frontend.views.versions import version_context
+from fairline.frontend.views.common import about
 from fairline.tables.query import FILTER, RowQuery
 from fairline.toolkit.report import report_fragment
 
@@ -25,7 +27,7 @@ def table_context(request: HttpRequest, slug: str, number: str, tab: str) -> dic
     files = {file.reading_id: file for file in version.files.all()}
     named = StoredTable.objects.filter(reading__in=files).values_list("reading", "name")[:_TABLES_LISTED]
     choices = [(files[reading], name) for reading, name in named]
-    context = version_context(version.dataset, None) | {"version": version, "tab": tab, "choices": choices}
+    context = about(version.dataset, tab, version) | {"choices": choices}
     if choices:
         file = next((file for file in files.values() if file.name == request.GET.get("file")), choices[0][0])
         context |= {"file": file, "table": find_table(file.reading, request.GET.get("table"))}
@@ -68,3 +70,16 @@ def paging(query: RowQuery, count: int) -> dict[str, Any]:
     end = min(count, query.offset + query.limit)
     previous = max(0, query.offset - query.limit) if query.offset else None
     return {"query": query, "count": count, "end": end, "previous": previous, "following": end if end < count else None}
+
+
+@require_safe
+def sql(request: HttpRequest, slug: str, number: str) -> HttpResponse:
+    context = table_context(request, slug, number, "data")
+    context["query"] = request.GET.get("query", "")
+    if context["query"] and (table := context.get("table")):
+        rates.spend(request, "SQL queries")
+        try:
+            context["answer"] = run_sql(table, context["query"])
+        except InputError as error:
+            context["error"] = str(error)
+    return render(request, "frontend/sql.html", context, status=400 if "error" in context else 200)

@@ -9,9 +9,8 @@ from fairline.catalogue.lookups import find_upload
 from fairline.catalogue.models import Upload
 from fairline.catalogue.services.review import CHOICES, change_treatments, copies_of, keep_value, release_upload
 from fairline.catalogue.services.uploads import discard_upload, submit_upload
-from fairline.frontend.forms import DecisionForm, OptionsForm, UploadForm
-from fairline.frontend.views.common import errors_into, signed_in
-from fairline.frontend.views.versions import version_context
+from fairline.frontend.forms.uploads import DecisionForm, OptionsForm, UploadForm
+from fairline.frontend.views.common import about, errors_into, signed_in
 
 
 @login_required
@@ -21,17 +20,16 @@ def uploads(request: HttpRequest, slug: str) -> HttpResponse:
     form, options = UploadForm(dataset, *sent), OptionsForm(*sent)
     if form.is_valid() and options.is_valid():
         with errors_into(form):
-            files = form.cleaned_data.pop("file")
-            return redirect(submit_upload(signed_in(request), slug, files, options=options.given, **form.cleaned_data))
+            files, transfers = form.cleaned_data.pop("file"), form.cleaned_data.pop("transfer")
+            user, choices = signed_in(request), form.cleaned_data
+            return redirect(submit_upload(user, slug, files, transfers=transfers, options=options.given, **choices))
     recent = dataset.uploads.select_related("version", "user").prefetch_related("files")[:20]
     context = {
-        "version": dataset.latest,
-        "tab": "uploads",
         "form": form,
         "options": options,
         "uploads": recent,
     }
-    return render(request, "frontend/uploads.html", version_context(dataset, None) | context)
+    return render(request, "frontend/uploads.html", about(dataset, "uploads") | context)
 
 
 @login_required
@@ -50,8 +48,6 @@ def upload(request: HttpRequest, slug: str, uuid: UUID) -> HttpResponse:
             anonymised = "anonymised" in request.POST
             return redirect(release_upload(signed_in(request), slug, uuid, anonymised=anonymised, **form.cleaned_data))
     context = {
-        "version": found.dataset.latest,
-        "tab": "uploads",
         "upload": found,
         "comparison": getattr(found, "comparison", None),
         "form": form,
@@ -59,7 +55,7 @@ def upload(request: HttpRequest, slug: str, uuid: UUID) -> HttpResponse:
         "copies": copies_of(found),
         "choices": CHOICES,
     }
-    return render(request, "frontend/upload.html", version_context(found.dataset, None) | context)
+    return render(request, "frontend/upload.html", about(found.dataset, "uploads") | context)
 
 
 def _treatments(request: HttpRequest) -> dict[str, str]:

@@ -1,13 +1,6 @@
-"""Running a user's SQL on a table.
+"""Running a user's SQL on a table, and writing SQL."""
 
-DuckDB's own locks are not enough: COPY can overwrite the one file that is allowed, and a query can pass the
-memory limit. So the SQL must be a single SELECT, and it runs in a child process that is limited from outside.
-"""
-
-import json
 import math
-import subprocess
-import sys
 from decimal import Decimal
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,10 +8,10 @@ from tempfile import TemporaryDirectory
 import polars as pl
 
 from fairline.errors import InputError
+from fairline.tables.sql.sandbox import run_sandboxed
 from fairline.tables.table import Table
 
 SECONDS = 60
-MEGABYTES = 2_000
 
 
 def select(table: Table, sql: str, *, seconds: float = SECONDS) -> pl.DataFrame:
@@ -27,19 +20,7 @@ def select(table: Table, sql: str, *, seconds: float = SECONDS) -> pl.DataFrame:
         parts = table.parts or [Path(folder, "data.parquet")]
         if not table.parts:
             table.data.lazy().sink_parquet(parts[0], compression="lz4")
-        request = {"sql": sql, "parts": [str(part) for part in parts], "megabytes": MEGABYTES}
-        command = [sys.executable, "-I", str(Path(__file__).with_name("child.py"))]
-        try:
-            done = subprocess.run(
-                command, input=json.dumps(request).encode(), capture_output=True, timeout=seconds, env={}
-            )
-        except subprocess.TimeoutExpired:
-            raise InputError(f"The SQL ran past the time limit of {seconds:g} seconds.") from None
-    if done.returncode == 2:
-        raise InputError(f"The SQL cannot run: {done.stderr.decode(errors='replace').strip()}")
-    if done.returncode:
-        raise InputError(f"The SQL ran past the memory limit of {MEGABYTES:,} MB.")
-    return pl.read_ipc_stream(done.stdout)
+        return pl.read_ipc_stream(run_sandboxed(parts, sql, seconds))
 
 
 def holds(table: Table, condition: str) -> pl.Series:

@@ -1,4 +1,4 @@
-"""The child process: a request on standard input, and an Arrow stream on standard output."""
+"""The child process: a request on standard input, and its result on standard output."""
 
 import json
 import resource
@@ -6,9 +6,10 @@ import sys
 from typing import Any
 
 import duckdb
-import pyarrow as pa
 
 _MAX_RESULT_BYTES = 200 * 10**6
+_MAX_JSON_CHARACTERS = 10**7
+_JSON_TYPES = ("boolean", "tinyint", "smallint", "integer", "bigint", "hugeint", "float", "double")
 
 
 def _locked_connection(parts: list[str], megabytes: int) -> duckdb.DuckDBPyConnection:
@@ -30,7 +31,24 @@ def _answer(request: dict[str, Any]) -> None:
     statements = connection.extract_statements(request["sql"])
     if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
         raise ValueError("it must be exactly one SELECT.")
-    reader: Any = connection.sql(statements[0].query).to_arrow_reader(10_000)
+    result = connection.sql(statements[0].query)
+    return _write_arrow(result) if request["rows"] is None else _write_json(result.limit(request["rows"]))
+
+
+def _write_json(result: duckdb.DuckDBPyRelation) -> None:
+    casts = [
+        "" if kind.id in _JSON_TYPES else "::DOUBLE" if kind.id == "decimal" else "::VARCHAR" for kind in result.types
+    ]
+    rows = result.select(", ".join(f"#{place}{cast}" for place, cast in enumerate(casts, start=1))).fetchall()
+    if len(text := json.dumps({"columns": result.columns, "rows": rows})) > _MAX_JSON_CHARACTERS:
+        raise ValueError(f"its result is past the limit of {_MAX_JSON_CHARACTERS:,} characters.")
+    print(text)
+
+
+def _write_arrow(result: duckdb.DuckDBPyRelation) -> None:
+    import pyarrow as pa
+
+    reader: Any = result.to_arrow_reader(10_000)
     written = 0
     with pa.ipc.new_stream(sys.stdout.buffer, reader.schema) as stream:
         for batch in reader:

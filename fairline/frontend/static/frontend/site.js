@@ -1,25 +1,23 @@
-// A browser shows nothing while it sends a large form, so these forms are sent with a progress bar.
-document.addEventListener("submit", (event) => {
-  const form = event.target;
-  const chosen = form.querySelector("input[type=file]");
-  if (!form.matches("[data-progress]") || !chosen?.files.length) return;
-  event.preventDefault();
+// Small conveniences. Every page works without them.
 
-  const bar = form.appendChild(document.createElement("progress"));
-  bar.setAttribute("aria-label", "Sending");
-  event.submitter.disabled = true;
+function addCopyButtons(root) {
+  for (const block of navigator.clipboard ? root.querySelectorAll("pre[data-copy]") : []) {
+    const button = Object.assign(document.createElement("button"), { type: "button", className: "quiet copy", textContent: "Copy" });
+    button.onclick = () => navigator.clipboard.writeText(block.textContent).then(() => (button.textContent = "Copied"));
+    block.before(button);
+  }
+}
+addCopyButtons(document);
 
-  const request = new XMLHttpRequest();
-  request.upload.onprogress = (sent) => Object.assign(bar, { max: sent.total, value: sent.loaded });
-  request.onloadend = () => {
-    const page = new DOMParser().parseFromString(request.responseText, "text/html").querySelector("main");
-    if (page && request.responseURL !== form.action) return location.assign(request.responseURL);
-    if (page) return document.querySelector("main").replaceWith(page); // the form again, with its errors
-    const notice = Object.assign(document.createElement("p"), { className: "notice bad", role: "alert" });
-    notice.textContent = request.status === 413 ? JSON.parse(request.responseText).detail : "The upload did not arrive. Try again.";
-    bar.replaceWith(notice);
-    event.submitter.disabled = false;
-  };
-  request.open("POST", form.action);
-  request.send(new FormData(form));
+document.addEventListener("click", ({ target }) => {
+  if (!target.matches("[data-add-row]")) return;
+  const last = target.previousElementSibling.querySelector("tbody tr:last-child");
+  const row = last.cloneNode(true);
+  for (const input of row.querySelectorAll("input")) input.value = "";
+  last.after(row);
+  row.querySelector("input").focus();
+});
+
+document.addEventListener("keydown", (event) => {
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && event.target.matches("[data-submit]")) event.target.form.requestSubmit();
 });

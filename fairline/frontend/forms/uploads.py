@@ -1,78 +1,14 @@
+"""Uploading, reviewing and erasing, and the rules for uploads."""
+
 import json
-from collections.abc import Iterable
 from dataclasses import fields
 from typing import Any
 
 from django import forms
 
-from fairline.catalogue.access import organisations_maintained_by
-from fairline.catalogue.licences import SUGGESTED
-from fairline.catalogue.models import Dataset, Organisation, User
-from fairline.catalogue.services.lineage import LINK_RELATIONS, VERSION_RELATIONS
+from fairline.catalogue.models import Dataset
+from fairline.frontend.forms.fields import FilesField, ListField, TransfersField
 from fairline.tables.options import DATE_ORDERS, DECIMAL_MARKS, ReadOptions
-
-
-class ListField(forms.CharField):
-    """Several values in one box."""
-
-    def __init__(self, separator: str = ",", **details: Any) -> None:
-        super().__init__(required=False, **details)
-        self.separator = separator
-
-    def prepare_value(self, value: Any) -> Any:
-        return f"{self.separator} ".join(value) if isinstance(value, list) else value
-
-    def clean(self, value: Any) -> list[str]:
-        return [item.strip() for item in super().clean(value).split(self.separator) if item.strip()]
-
-
-class FilesInput(forms.FileInput):
-    allow_multiple_selected = True
-
-
-class FilesField(forms.FileField):
-    widget = FilesInput
-
-    def clean(self, data: Any, initial: Any = None) -> list[Any]:
-        clean_one = super().clean
-        return [clean_one(file, initial) for file in data or []]
-
-
-class DatasetForm(forms.Form):
-    title = forms.CharField(max_length=300)
-    description = forms.CharField(required=False, widget=forms.Textarea(attrs={"rows": 4}))
-    keywords = ListField(help_text="Separated by commas.")
-    creators = ListField(";", help_text="Separated by semicolons.")
-    license = forms.CharField(
-        label="Licence",
-        required=False,
-        widget=forms.TextInput(attrs={"list": "licences"}),
-        help_text="An SPDX identifier.",
-    )
-    visibility = forms.ChoiceField(
-        choices=Dataset.Visibility.choices, initial=Dataset.Visibility.PRIVATE, widget=forms.RadioSelect
-    )
-
-    suggested_licences = SUGGESTED
-
-    @classmethod
-    def initial_of(cls, dataset: Dataset) -> dict[str, Any]:
-        found = {name: getattr(dataset, name) for name in DatasetForm.base_fields}
-        return found | {"creators": [creator["name"] for creator in dataset.creators]}
-
-    def clean_creators(self) -> list[dict[str, str]]:
-        return [{"name": name} for name in self.cleaned_data["creators"]]
-
-
-class NewDatasetForm(DatasetForm):
-    organisation = forms.ModelChoiceField(Organisation.objects.none(), empty_label=None, required=False)
-    file = FilesField(label="Files", required=False, allow_empty_file=True, help_text="You can also add them later.")
-
-    def __init__(self, user: User, *args: Any) -> None:
-        organisations = organisations_maintained_by(user).order_by("name")
-        super().__init__(*args)
-        self.initial = {"organisation": user.own_organisation}
-        self.fields["organisation"].queryset = organisations  # type: ignore[attr-defined]
 
 
 class SchemaField(forms.JSONField):
@@ -108,7 +44,8 @@ class RulesForm(forms.Form):
 
 
 class UploadForm(forms.Form):
-    file = FilesField(label="Files", required=False, allow_empty_file=True)
+    file = FilesField()
+    transfer = TransfersField()
     remove = forms.MultipleChoiceField(label="Files to remove", required=False, widget=forms.CheckboxSelectMultiple)
     append = forms.BooleanField(label="This is a further period: keep the earlier files", required=False)
     confirm = forms.BooleanField(label="Release it even if it is unrelated or loses many rows", required=False)
@@ -158,20 +95,3 @@ class ErasureForm(forms.Form):
     )
     version = forms.CharField(required=False, label="Or a version", help_text="Its number.")
     file = forms.CharField(required=False, label="Or a file", help_text="Its name in that version, or in the latest.")
-
-
-class RelationField(forms.ChoiceField):
-    def __init__(self, relations: Iterable[str], **details: Any) -> None:
-        super().__init__(choices=[(relation, relation) for relation in relations], **details)
-
-
-class OverruleForm(forms.Form):
-    relation = RelationField(VERSION_RELATIONS)
-    reason = forms.CharField(max_length=2000)
-
-
-class LinkForm(forms.Form):
-    version = forms.CharField(label="This dataset's version", initial="latest")
-    parent = forms.SlugField(label="Came from the dataset", help_text="Its slug, the last part of its address.")
-    parent_version = forms.CharField(label="In its version", initial="latest")
-    relation = RelationField(LINK_RELATIONS, initial="derivation")

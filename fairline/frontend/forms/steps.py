@@ -4,7 +4,7 @@ from typing import Any
 
 from django import forms
 
-from fairline.frontend.forms import ListField
+from fairline.frontend.forms.fields import ListField
 from fairline.plain import Json
 from fairline.toolkit.suggestions import Suggestion
 

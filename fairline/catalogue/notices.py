@@ -1,0 +1,47 @@
+"""Telling people things by e-mail. A message names a dataset and links to it, but never quotes its data."""
+
+from collections.abc import Iterable
+
+from django.conf import settings
+from django.core.mail import send_mail
+from django.db.models import QuerySet
+
+from fairline.catalogue import jobs
+from fairline.catalogue.access import datasets_for
+from fairline.catalogue.links import absolute
+from fairline.catalogue.models import Dataset, Job, Mail, Membership, User
+
+
+def write_to(address: str, subject: str, path: str) -> None:
+    line = " ".join(subject.split())  # a line break would start another header
+    mail = Mail.objects.create(to=address, subject=line, body=f"{line}.\n\n{absolute(path)}\n")
+    jobs.enqueue(Job.Kind.MAIL, mail.pk)
+
+
+def tell(users: Iterable[User], dataset: Dataset, subject: str, path: str = "") -> None:
+    """Those who may no longer know of the dataset hear nothing."""
+    for user in users:
+        if user.email and user.is_active and datasets_for(user).filter(pk=dataset.pk).exists():
+            write_to(user.email, subject, path or dataset.get_absolute_url())
+
+
+def maintainers_of(dataset: Dataset) -> QuerySet[User]:
+    roles = Membership.objects.filter(organisation=dataset.organisation_id, role__in=Membership.MAINTAINERS)
+    return User.objects.filter(pk__in=roles.values("user"))
+
+
+def followers_of(dataset: Dataset) -> QuerySet[User]:
+    return User.objects.filter(follows__dataset=dataset)
+
+
+def readers_of(dataset: Dataset) -> QuerySet[User]:
+    """Those who are known to have taken an interest, and so may hold copies."""
+    return User.objects.filter(pk__in=dataset.follows.values("user")) | User.objects.filter(
+        pk__in=dataset.grants.values("user")
+    )
+
+
+def send(mail_id: int) -> None:
+    if mail := Mail.objects.filter(pk=mail_id).first():
+        send_mail(f"[{settings.CATALOGUE_TITLE}] {mail.subject}", mail.body, None, [mail.to])
+        mail.delete()

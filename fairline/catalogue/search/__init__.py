@@ -1,0 +1,155 @@
+"""Finding datasets by words and facets, within what the user may see."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Self
+
+from django.http import QueryDict
+from tantivy import FieldType, Occur, Order, Query
+
+from fairline.catalogue.access import ANYONE, Access, Visitor, datasets_for
+from fairline.catalogue.models import Dataset, Organisation
+from fairline.catalogue.search.entries import FACETS, SCHEMA, WEIGHTS, words_of
+from fairline.catalogue.search.index import current_searcher, is_ready
+from fairline.catalogue.vocabularies import THEMES
+from fairline.errors import InputError
+from fairline.phrases import listed
+
+SORTS = {
+    "relevance": ("", Order.Desc),
+    "modified": ("modified", Order.Desc),
+    "created": ("created", Order.Desc),
+    "quality": ("score", Order.Desc),
+    "title": ("alphabetical", Order.Asc),
+}
+_MOST_WORDS = 20
+_VALUES_OF_A_FACET = 12
+_SHORTEST_PREFIX = 3
+
+
+@dataclass(frozen=True)
+class Search:
+    words: str = ""
+    chosen: Mapping[str, list[str]] = field(default_factory=dict)
+    since: int | None = None  # years that the data must overlap
+    until: int | None = None
+    sort: str = "relevance"
+
+    @classmethod
+    def parse(cls, asked: QueryDict) -> Self:
+        years = [asked.get(name) or None for name in ("from", "until")]
+        if not all(year is None or (year.isdecimal() and len(year) <= 4) for year in years):
+            raise InputError("from and until must be years.")
+        if (sort := asked.get("sort") or "relevance") not in SORTS:
+            raise InputError(f"sort must be one of {listed(SORTS)}.")
+        since, until = (year if year is None else int(year) for year in years)
+        chosen = {name: asked.getlist(name)[:_MOST_WORDS] for name in FACETS if name in asked}
+        return cls(asked.get("q", ""), chosen, since, until, sort)
+
+
+@dataclass
+class Found:
+    """A search's results, as a sequence that a paginator can slice."""
+
+    user: Visitor
+    search: Search
+
+    def __post_init__(self) -> None:
+        self._searcher = current_searcher()
+        self._query = _all_of(_visible_to(self.user), *_matching(self.search))
+
+    @cached_property
+    def _count(self) -> int:
+        return int(self._searcher.search(self._query, 1).count)  # type: ignore[attr-defined]
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __getitem__(self, part: slice) -> list[Dataset]:
+        start, stop, _ = part.indices(len(self))
+        by, order = SORTS[self.search.sort]
+        by = by or ("" if self.search.words.strip() else "modified")
+        hits = self._searcher.search(self._query, max(1, stop - start), False, by or None, start, order).hits
+        return _datasets(self.user, self._searcher, hits[: stop - start])
+
+    def facets(self) -> dict[str, list[dict[str, Any]]]:
+        asked = {name: {"terms": {"field": name, "size": _VALUES_OF_A_FACET}} for name in FACETS}
+        counted = {name: found["buckets"] for name, found in self._searcher.aggregate(self._query, asked).items()}
+        organisations = Organisation.objects.filter(slug__in=[bucket["key"] for bucket in counted["organisation"]])
+        labels = {"organisation": dict(organisations.values_list("slug", "name")), "theme": THEMES}
+        return {
+            name: [
+                {
+                    "value": one["key"],
+                    "label": labels.get(name, {}).get(one["key"], one["key"]),
+                    "count": one["doc_count"],
+                }
+                for one in sorted(counted[name], key=lambda one: (-one["doc_count"], one["key"]))
+            ]
+            for name in FACETS
+        }
+
+
+def related_to(dataset: Dataset, most: int = 5, *, wait: bool = True) -> list[Dataset]:
+    """Listed datasets with the same rare words. Without `wait`, none while the index is being built."""
+    if not wait and not is_ready():
+        return []
+    words = {word for word in words_of(" ".join([dataset.title, *dataset.keywords])[:1000]) if len(word) > 2}
+    alike = _any_of(*(_term(name, word) for word in words - {"and", "the", "for"} for name in ("title", "keywords")))
+    query = _all_of(_visible_to(ANYONE), alike).and_must_not_match(_term("pk", dataset.pk))
+    searcher = current_searcher()
+    return _datasets(ANYONE, searcher, searcher.search(query, most, False).hits)
+
+
+def _datasets(user: Visitor, searcher: Any, hits: list[Any]) -> list[Dataset]:
+    keys = searcher.fast_field_values("pk", [address for _, address in hits])
+    found = datasets_for(user).select_related("organisation", "latest").in_bulk(keys)
+    return [found[key] for key in keys if key in found]
+
+
+def _visible_to(user: Visitor) -> Query:
+    """The entries that anyone sees, but the full ones of those datasets that this user may read beyond that."""
+    query = _term("audience", "anyone")
+    if user is not ANYONE and (beyond := list(_closed(user).values_list("pk", flat=True))):
+        own = Query.term_set_query(SCHEMA, "pk", beyond)
+        query = _any_of(query.and_must_not_match(own), _all_of(own, _term("audience", "readers")))
+    return Query.const_score_query(query, 0)
+
+
+def _closed(user: Visitor) -> Any:
+    closed = Dataset.objects.filter(visibility__in=["private", "restricted"]).values("pk")
+    embargoed = Dataset.objects.filter(embargo_until__isnull=False).values("pk")
+    readable = datasets_for(user, Access.DATA)
+    return readable.filter(pk__in=closed.union(embargoed))
+
+
+def _matching(search: Search) -> list[Query]:
+    filters = [_term(name, value) for name, values in search.chosen.items() for value in values]
+    if search.since is not None:
+        filters.append(Query.range_query(SCHEMA, "last_year", FieldType.Integer, lower_bound=search.since))
+    if search.until is not None:
+        filters.append(Query.range_query(SCHEMA, "first_year", FieldType.Integer, upper_bound=search.until))
+    words = [_anywhere(word) for word in words_of(search.words[:1000])[:_MOST_WORDS]]
+    if search.words.strip() and not words:
+        words = [Query.empty_query()]
+    return words + [Query.const_score_query(one, 0) for one in filters]
+
+
+def _anywhere(word: str) -> Query:
+    """The word in any field or, counting for less, the start of a longer one."""
+    whole = [Query.boost_query(_term(name, word), weight) for name, weight in WEIGHTS.items()]
+    starts = [Query.fuzzy_term_query(SCHEMA, name, word, 0, prefix=True) for name in WEIGHTS]
+    return _any_of(*whole, *(Query.const_score_query(one, 0.01) for one in starts if len(word) >= _SHORTEST_PREFIX))
+
+
+def _term(name: str, value: str | int) -> Query:
+    return Query.term_query(SCHEMA, name, value, "freq" if name in WEIGHTS else "basic")
+
+
+def _all_of(*queries: Query) -> Query:
+    return Query.boolean_query([(Occur.Must, query) for query in queries])
+
+
+def _any_of(*queries: Query) -> Query:
+    return Query.boolean_query([(Occur.Should, query) for query in queries])
