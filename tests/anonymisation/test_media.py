@@ -300,6 +300,6 @@ def test_a_copy_that_cannot_be_made_is_refused(source, out, parameters, message,
 
 
 def test_the_scan_gives_the_box_of_each_face():
-    found = fairline.scan(public_data("faces")).faces
+    found = fairline.scan(public_data("faces"))["faces"]
     assert len(found) >= 25
-    assert all(len(face.box) == 4 and min(face.box[2:]) > 0 and face.file for face in found)
+    assert all(len(face["box"]) == 4 and min(face["box"][2:]) > 0 and face["file"] for face in found)
