@@ -27,6 +27,11 @@ class Access(IntEnum):
 
 def _rules(user: Visitor) -> list[tuple[Q, Access]]:
     """The first that fits decides."""
+    listed = ~Q(visibility=Dataset.Visibility.PRIVATE)
+    return [*_privileges(user), (_open_to_all(), Access.DATA), (listed, Access.METADATA)]
+
+
+def _privileges(user: Visitor) -> list[tuple[Q, Access]]:
     rules = []
     if isinstance(user, User) and user.is_active:
         if user.is_superuser:
@@ -37,12 +42,12 @@ def _rules(user: Visitor) -> list[tuple[Q, Access]]:
         rules.append((Q(organisation__in=member) | Q(pk__in=granted), Access.DATA))
     if links := getattr(user, REVIEW_LINKS, None):
         rules.append((Q(pk__in=ReviewLink.objects.valid().filter(digest__in=links).values("dataset")), Access.DATA))
+    return rules
+
+
+def _open_to_all() -> Q:
     past_embargo = Q(embargo_until=None) | Q(embargo_until__lte=timezone.localdate())
-    return [
-        *rules,
-        (Q(visibility=Dataset.Visibility.PUBLIC) & past_embargo, Access.DATA),
-        (~Q(visibility=Dataset.Visibility.PRIVATE), Access.METADATA),
-    ]
+    return Q(visibility=Dataset.Visibility.PUBLIC) & past_embargo
 
 
 def with_access(user: Visitor) -> QuerySet[Dataset]:
@@ -55,6 +60,13 @@ def datasets_for(user: Visitor, needed: Access = Access.METADATA) -> QuerySet[Da
     """The datasets that a user has at least this access to, each with its `access` set."""
     enough = (rule for rule, level in _rules(user) if level >= needed)
     return with_access(user).filter(reduce(or_, enough, Q(pk__in=[])))
+
+
+def closed_datasets_for(user: Visitor) -> list[int]:
+    """The keys of the datasets whose data this user may read, and the public may not."""
+    if not (rules := [rule for rule, level in _privileges(user) if level >= Access.DATA]):
+        return []
+    return list(Dataset.objects.filter(reduce(or_, rules)).exclude(_open_to_all()).values_list("pk", flat=True))
 
 
 def find_dataset(user: Visitor, slug: str, needed: Access = Access.METADATA) -> Dataset:

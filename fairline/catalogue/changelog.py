@@ -31,6 +31,7 @@ class Follower:
     """A place in the change log."""
 
     def __init__(self) -> None:
+        self._started = False
         self._seen: tuple[int, datetime] | None = None
 
     @contextmanager
@@ -41,10 +42,10 @@ class Follower:
         """
         entries = Change.objects.values_list("number", "at")
         newest = entries.order_by("-number").first()
-        if newest == self._seen:
+        if self._started and newest == self._seen:
             yield Change.objects.none().values("dataset")
         elif self._seen and self._seen in entries.filter(number=self._seen[0]):
             yield Change.objects.filter(number__gt=self._seen[0]).values("dataset")
         else:
             yield None
-        self._seen = newest
+        self._started, self._seen = True, newest

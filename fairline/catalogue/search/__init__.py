@@ -8,9 +8,9 @@ from typing import Any, Self
 from django.http import QueryDict
 from tantivy import FieldType, Occur, Order, Query
 
-from fairline.catalogue.access import ANYONE, Access, Visitor, datasets_for
+from fairline.catalogue.access import ANYONE, Visitor, closed_datasets_for, datasets_for
 from fairline.catalogue.models import Dataset, Organisation
-from fairline.catalogue.search.entries import FACETS, SCHEMA, WEIGHTS, words_of
+from fairline.catalogue.search.entries import FACETS, SCHEMA, WEIGHTS, stems_of, words_of
 from fairline.catalogue.search.index import current_searcher, is_ready
 from fairline.catalogue.vocabularies import THEMES
 from fairline.errors import InputError
@@ -25,6 +25,7 @@ SORTS = {
 }
 _MOST_WORDS = 20
 _VALUES_OF_A_FACET = 12
+_VALUES_OF_A_SEGMENT = 500  # each part of the index reports only its commonest values
 _SHORTEST_PREFIX = 3
 
 
@@ -44,7 +45,7 @@ class Search:
         if (sort := asked.get("sort") or "relevance") not in SORTS:
             raise InputError(f"sort must be one of {listed(SORTS)}.")
         since, until = (year if year is None else int(year) for year in years)
-        chosen = {name: asked.getlist(name)[:_MOST_WORDS] for name in FACETS if name in asked}
+        chosen = {name: values[:_MOST_WORDS] for name in FACETS if (values := list(filter(None, asked.getlist(name))))}
         return cls(asked.get("q", ""), chosen, since, until, sort)
 
 
@@ -74,7 +75,8 @@ class Found:
         return _datasets(self.user, self._searcher, hits[: stop - start])
 
     def facets(self) -> dict[str, list[dict[str, Any]]]:
-        asked = {name: {"terms": {"field": name, "size": _VALUES_OF_A_FACET}} for name in FACETS}
+        sizes = {"size": _VALUES_OF_A_FACET, "segment_size": _VALUES_OF_A_SEGMENT}
+        asked = {name: {"terms": {"field": name} | sizes} for name in FACETS}
         counted = {name: found["buckets"] for name, found in self._searcher.aggregate(self._query, asked).items()}
         organisations = Organisation.objects.filter(slug__in=[bucket["key"] for bucket in counted["organisation"]])
         labels = {"organisation": dict(organisations.values_list("slug", "name")), "theme": THEMES}
@@ -95,11 +97,16 @@ def related_to(dataset: Dataset, most: int = 5, *, wait: bool = True) -> list[Da
     """Listed datasets with the same rare words. Without `wait`, none while the index is being built."""
     if not wait and not is_ready():
         return []
-    words = {word for word in words_of(" ".join([dataset.title, *dataset.keywords])[:1000]) if len(word) > 2}
-    alike = _any_of(*(_term(name, word) for word in words - {"and", "the", "for"} for name in ("title", "keywords")))
+    words = {word for word in stems_of(" ".join([dataset.title, *dataset.keywords])[:1000]) if _telling(word)}
+    alike = _any_of(*(_term(name, word) for word in words for name in ("title", "keywords")))
     query = _all_of(_visible_to(ANYONE), alike).and_must_not_match(_term("pk", dataset.pk))
     searcher = current_searcher()
     return _datasets(ANYONE, searcher, searcher.search(query, most, False).hits)
+
+
+def _telling(word: str) -> bool:
+    """Short words say little, except in scripts where one character is a word."""
+    return word not in ("and", "the", "for") and (len(word) > 2 or not word.isascii())
 
 
 def _datasets(user: Visitor, searcher: Any, hits: list[Any]) -> list[Dataset]:
@@ -111,17 +118,10 @@ def _datasets(user: Visitor, searcher: Any, hits: list[Any]) -> list[Dataset]:
 def _visible_to(user: Visitor) -> Query:
     """The entries that anyone sees, but the full ones of those datasets that this user may read beyond that."""
     query = _term("audience", "anyone")
-    if user is not ANYONE and (beyond := list(_closed(user).values_list("pk", flat=True))):
+    if beyond := closed_datasets_for(user):
         own = Query.term_set_query(SCHEMA, "pk", beyond)
         query = _any_of(query.and_must_not_match(own), _all_of(own, _term("audience", "readers")))
     return Query.const_score_query(query, 0)
-
-
-def _closed(user: Visitor) -> Any:
-    closed = Dataset.objects.filter(visibility__in=["private", "restricted"]).values("pk")
-    embargoed = Dataset.objects.filter(embargo_until__isnull=False).values("pk")
-    readable = datasets_for(user, Access.DATA)
-    return readable.filter(pk__in=closed.union(embargoed))
 
 
 def _matching(search: Search) -> list[Query]:
@@ -130,17 +130,20 @@ def _matching(search: Search) -> list[Query]:
         filters.append(Query.range_query(SCHEMA, "last_year", FieldType.Integer, lower_bound=search.since))
     if search.until is not None:
         filters.append(Query.range_query(SCHEMA, "first_year", FieldType.Integer, upper_bound=search.until))
-    words = [_anywhere(word) for word in words_of(search.words[:1000])[:_MOST_WORDS]]
+    text = search.words[:1000]
+    words = list(map(_anywhere, words_of(text)[:_MOST_WORDS], stems_of(text)))
     if search.words.strip() and not words:
         words = [Query.empty_query()]
     return words + [Query.const_score_query(one, 0) for one in filters]
 
 
-def _anywhere(word: str) -> Query:
+def _anywhere(word: str, stem: str) -> Query:
     """The word in any field or, counting for less, the start of a longer one."""
-    whole = [Query.boost_query(_term(name, word), weight) for name, weight in WEIGHTS.items()]
-    starts = [Query.fuzzy_term_query(SCHEMA, name, word, 0, prefix=True) for name in WEIGHTS]
-    return _any_of(*whole, *(Query.const_score_query(one, 0.01) for one in starts if len(word) >= _SHORTEST_PREFIX))
+    whole = [Query.boost_query(_term(name, stem), weight) for name, weight in WEIGHTS.items()]
+    if len(word) < _SHORTEST_PREFIX:
+        return _any_of(*whole)
+    start = Query.fuzzy_term_query(SCHEMA, "spellings", word, 0, prefix=True)
+    return _any_of(*whole, Query.const_score_query(start, 0.01))
 
 
 def _term(name: str, value: str | int) -> Query:

@@ -25,20 +25,23 @@ _FIELDS = (
 
 # Chinese and Japanese have no spaces, so each of their characters is a word.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"
-ANALYSER = (
-    TextAnalyzerBuilder(Tokenizer.regex(rf"[{_UNSPACED}]|[\p{{L}}\p{{M}}\p{{N}}--[{_UNSPACED}]]+"))
-    .filter(Filter.remove_long(100))
-    .filter(Filter.lowercase())
-    .filter(Filter.ascii_fold())
-    .filter(Filter.stemmer("english"))
-    .build()
-)
+
+
+def _folding() -> TextAnalyzerBuilder:
+    words = Tokenizer.regex(rf"[{_UNSPACED}]|[\p{{L}}\p{{M}}\p{{N}}--[{_UNSPACED}]]+")
+    short = TextAnalyzerBuilder(words).filter(Filter.remove_long(100))
+    return short.filter(Filter.lowercase()).filter(Filter.ascii_fold())
+
+
+ANALYSERS = {"spellings": _folding().build(), "stems": _folding().filter(Filter.stemmer("english")).build()}
 
 
 def _schema() -> Schema:
     builder = SchemaBuilder()
     for name in WEIGHTS:
-        builder.add_text_field(name, tokenizer_name="words", index_option="freq")
+        builder.add_text_field(name, tokenizer_name="stems", index_option="freq")
+    # Prefixes need whole words: "measurem" starts "measurement", but not its stem.
+    builder.add_text_field("spellings", tokenizer_name="spellings", index_option="basic")
     for name in (*FACETS, "audience", "alphabetical"):
         builder.add_text_field(name, fast=True, tokenizer_name="raw", index_option="basic")
     for name in ("pk", "first_year", "last_year", "created", "modified", "score"):
@@ -49,8 +52,12 @@ def _schema() -> Schema:
 SCHEMA = _schema()
 
 
+def stems_of(text: str) -> list[str]:
+    return ANALYSERS["stems"].analyze(_composed(text))
+
+
 def words_of(text: str) -> list[str]:
-    return ANALYSER.analyze(_composed(text))
+    return ANALYSERS["spellings"].analyze(_composed(text))
 
 
 def _composed(text: str) -> str:
@@ -67,12 +74,22 @@ def entries_of(datasets: QuerySet[Dataset]) -> Iterator[Json]:
     for row in rows:
         described, outline = _described(row, contents[row["latest"]]), _outline(row, contents[row["latest"]])
         if row["access"] == Access.NONE:
-            yield described | outline | {"audience": ["readers"]}
+            yield _entry(described | outline, "readers")
         elif row["access"] >= Access.DATA or row["lists_columns"]:
-            yield described | outline | {"audience": ["readers", "anyone"]}
+            yield _entry(described | outline, "readers", "anyone")
         else:
-            yield described | outline | {"audience": ["readers"]}
-            yield described | {"audience": ["anyone"]}
+            yield _entry(described | outline, "readers")
+            yield _entry(described, "anyone")
+
+
+def _entry(fields: Json, *audience: str) -> Json:
+    words = {word for name in WEIGHTS for word in fields.get(name, "").split()}
+    # The key breaks ties, so that every web process gives the same pages.
+    order = {
+        "alphabetical": f"{fields['alphabetical']}  {fields['pk']}",
+        "score": (fields["score"] << 40) + fields["pk"],
+    }
+    return fields | order | {"audience": audience, "spellings": " ".join(words)}
 
 
 def _described(row: Json, tables: list[Any]) -> Json:
@@ -100,8 +117,9 @@ def _described(row: Json, tables: list[Any]) -> Json:
 
 def _outline(row: Json, tables: list[Any]) -> Json:
     names = {name for _, columns, _ in tables for name, _ in columns or ()}
+    parted = {_CAMEL_HUMP.sub(" ", name) for name in names} - names
     notes = [note for name, note in row["column_notes"].items() if name in names]
-    entry: Json = {"columns": _composed(_CAMEL_HUMP.sub(" ", " ".join([*names, *notes])))}
+    entry: Json = {"columns": _composed(" ".join([*names, *parted, *notes]))}
     if scores := [quality["score"] for _, _, quality in tables if quality and quality["score"] is not None]:
         score = sum(scores) / len(scores)
         band = next(name for name, least in _QUALITY_BANDS.items() if score >= least)

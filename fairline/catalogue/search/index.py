@@ -7,12 +7,13 @@ import json
 import threading
 from collections.abc import Iterable
 
+from django.utils import timezone
 from tantivy import Index, Searcher
 
 from fairline.catalogue.access import ANYONE, with_access
 from fairline.catalogue.changelog import Follower
 from fairline.catalogue.models import Dataset
-from fairline.catalogue.search.entries import ANALYSER, SCHEMA, entries_of
+from fairline.catalogue.search.entries import ANALYSERS, SCHEMA, entries_of
 
 _DATASETS_AT_ONCE = 2000
 _WRITER_BYTES = 30_000_000
@@ -23,20 +24,27 @@ class _SearchIndex:
         self.lock = threading.Lock()
         self.follower = Follower()
         self.index: Index | None = None
+        self.day = timezone.localdate()
 
     def searcher(self) -> Searcher:
         with self.lock, self.follower.changes() as changed:
+            today = timezone.localdate()
             if changed is None or self.index is None:
                 self.index = _updated(_empty(), Dataset.objects.values_list("pk", flat=True))
             elif changed.exists():
                 _updated(self.index, Dataset.objects.filter(uuid__in=changed).values_list("pk", flat=True))
+            if today != self.day:  # an embargo ends by the calendar, even while no worker runs to log that
+                ended = Dataset.objects.filter(embargo_until__range=sorted([self.day, today]))
+                _updated(self.index, ended.values_list("pk", flat=True))
+                self.day = today
             return self.index.searcher()
 
 
 def _empty() -> Index:
     index = Index(SCHEMA)
     index.config_reader("manual")
-    index.register_tokenizer("words", ANALYSER)
+    for name, analyser in ANALYSERS.items():
+        index.register_tokenizer(name, analyser)
     return index
 
 

@@ -74,7 +74,7 @@ class Actions:
         self.forms: dict[str, Form] = {}
         self.done, self.result = False, None
 
-    def offer(self, name: str, kind: type[Form], act: Callable[..., Any], **initial: Any) -> None:
+    def offer(self, name: str, kind: type[Form], act: Callable[..., Any], /, **initial: Any) -> None:
         sent = self.request.POST if name in self.request.POST else None
         form = self.forms[name] = kind(sent, auto_id=f"{name}-%s", initial=initial, label_suffix="")
         if form.is_valid():
