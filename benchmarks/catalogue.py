@@ -57,6 +57,8 @@ def measure(service: Service) -> Iterator[Row]:
 @contextmanager
 def _web_worker(service: Service) -> Iterator[httpx.Client]:
     with socket.create_server(("127.0.0.1", 0)) as web:
+        # Gunicorn sets this too, but only after the client below has connected.
+        web.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         command = [sys.executable, "-m", "gunicorn", "django.core.wsgi:get_wsgi_application()", "--workers", "1"]
         command += ["--config", "python:fairline.cli.gunicorn", "--bind", f"fd://{web.fileno()}"]
         environment = service.environment | {"DJANGO_SETTINGS_MODULE": "fairline.settings"}

@@ -3,6 +3,7 @@
 The copies share the originals' Parquet parts. They have no uploads, fingerprints or files to download.
 """
 
+import json
 import random
 import sys
 from collections import defaultdict
@@ -22,12 +23,18 @@ SUBJECTS = {
     "electricity demand": "ENER", "solar output": "ENER", "traffic counts": "TRAN", "bus delays": "TRAN",
     "hospital beds": "HEAL", "school places": "EDUC", "house prices": "ECON", "public spending": "GOVE",
 }  # fmt: skip
-_PLACES = "Zürich Málaga Kraków Tromsø Leeds Porto Ghent Lyon Graz Turku Cork Brno Split Malmö Bari Tartu".split()
-_KINDS = "measurements survey forecasts register statistics observations estimates".split()
+_PLACES = [
+    "Zürich", "Málaga", "Kraków", "Tromsø", "Leeds", "Porto", "Ghent", "Lyon", "Graz", "Turku", "Cork",
+    "Brno", "Split", "Malmö", "Bari", "Tartu",
+]  # fmt: skip
+_KINDS = ["measurements", "survey", "forecasts", "register", "statistics", "observations", "estimates"]
 _SYLLABLES = [start + end for start in "bdfgklmnprstv" for end in ("a", "en", "il", "or", "u")]
 _RARE_WORDS = [first + second for first in _SYLLABLES for second in _SYLLABLES]
 _ZIPF = list(accumulate(1 / rank for rank in range(1, len(_RARE_WORDS) + 1)))
-_COLUMNS = "temperature humidity pressure flow load speed price count depth output share level".split()
+_COLUMNS = [
+    "temperature", "humidity", "pressure", "flow", "load", "speed", "price", "count", "depth", "output",
+    "share", "level",
+]  # fmt: skip
 _DATASETS_AT_ONCE = 2000
 _KEYS_FOR_EACH = 100  # a copied row's key is its original's, plus this many for each dataset before it
 
@@ -35,15 +42,18 @@ MEMBER = "member"
 _Rows = dict[str, list[dict[str, Any]]]
 
 
-def populated(folder: Path, count: int) -> Service:
-    """A stopped service with `count` datasets. MEMBER is an editor in three of its organisations."""
+def populated(folder: Path, count: int, *, plots: bool = True) -> Service:
+    """A stopped service with `count` datasets. MEMBER is an editor in three of its organisations.
+
+    The profiles' time plots are most of the database, which with them takes 150 kB for each dataset.
+    """
     with Service(folder, FAIRLINE_NAME_MODEL="none") as service:
         for versions in (1, 2, 3):
             slug, table = service.create(f"Original {versions}"), _table(versions)
             for number in range(versions):
                 release(service, slug, table.head(400 + 50 * number).write_csv().encode())
     copier = Service(folder, command=[sys.executable, "-m", __spec__.name], PYTHONPATH=str(FOLDER.parent))
-    copier.run(str(count))
+    copier.run(str(count), *["--plots"] * plots)
     return service
 
 
@@ -81,14 +91,14 @@ def _description(rng: random.Random) -> dict[str, Any]:
     }
 
 
-def _copy_up_to(count: int) -> None:
+def _copy_up_to(count: int, plots: bool) -> None:
     from django.db import transaction
     from django.utils.text import slugify
 
     from fairline.catalogue.models import Dataset, Membership, Organisation
     from fairline.catalogue.services.accounts import add_user
 
-    rng, originals = random.Random(0), [(one, _rows_of(one)) for one in Dataset.objects.all()]
+    rng, originals = random.Random(0), [(one, _rows_of(one, plots)) for one in Dataset.objects.all()]
     names = [f"{_PLACES[i % len(_PLACES)]} institute {i}" for i in range(max(3, count // 100))]
     organisations = Organisation.objects.bulk_create(Organisation(slug=slugify(name), name=name) for name in names)
     member, _ = add_user(MEMBER)
@@ -108,7 +118,7 @@ def _copy_up_to(count: int) -> None:
             _log(datasets)
 
 
-def _rows_of(dataset: Any) -> _Rows:
+def _rows_of(dataset: Any, plots: bool) -> _Rows:
     """As the database holds them, so that no JSON is parsed and written again."""
     from django.db import connection
 
@@ -128,6 +138,8 @@ def _rows_of(dataset: Any) -> _Rows:
             cursor.execute(*model.objects.filter(**{path: dataset}).query.sql_with_params())
             names = [column[0] for column in cursor.description]
             rows[model._meta.db_table] = [dict(zip(names, row, strict=True)) for row in cursor.fetchall()]
+    for table in () if plots else rows[models.StoredTable._meta.db_table]:
+        table["profile"] = json.dumps(json.loads(table["profile"]) | {"series": []})
     return rows
 
 
@@ -167,4 +179,4 @@ if __name__ == "__main__":
     from fairline.cli.admin import open_catalogue
 
     open_catalogue()
-    _copy_up_to(int(sys.argv[1]))
+    _copy_up_to(int(sys.argv[1]), "--plots" in sys.argv)

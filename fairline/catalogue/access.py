@@ -32,10 +32,10 @@ def _rules(user: Visitor) -> list[tuple[Q, Access]]:
 
 
 def _privileges(user: Visitor) -> list[tuple[Q, Access]]:
+    if reads_everything(user):
+        return [(Q(pk__gt=0), Access.MAINTAIN)]
     rules = []
     if isinstance(user, User) and user.is_active:
-        if user.is_superuser:
-            return [(Q(pk__gt=0), Access.MAINTAIN)]
         member = Membership.objects.filter(user=user).values("organisation")
         granted = Grant.objects.valid().filter(user=user).values("dataset")
         rules.append((Q(organisation__in=member.filter(role__in=Membership.MAINTAINERS)), Access.MAINTAIN))
@@ -45,6 +45,10 @@ def _privileges(user: Visitor) -> list[tuple[Q, Access]]:
     return rules
 
 
+def reads_everything(user: Visitor) -> bool:
+    return user.is_active and user.is_superuser
+
+
 def _open_to_all() -> Q:
     past_embargo = Q(embargo_until=None) | Q(embargo_until__lte=timezone.localdate())
     return Q(visibility=Dataset.Visibility.PUBLIC) & past_embargo
@@ -52,14 +56,19 @@ def _open_to_all() -> Q:
 
 def with_access(user: Visitor) -> QuerySet[Dataset]:
     """Every dataset, with `access` set. The caller must look at that."""
-    access = Case(*(When(rule, then=Value(int(level))) for rule, level in _rules(user)), default=Value(0))
+    return _annotated(_rules(user))
+
+
+def _annotated(rules: list[tuple[Q, Access]]) -> QuerySet[Dataset]:
+    access = Case(*(When(rule, then=Value(int(level))) for rule, level in rules), default=Value(0))
     return Dataset.objects.annotate(access=access)  # type: ignore[no-redef]
 
 
 def datasets_for(user: Visitor, needed: Access = Access.METADATA) -> QuerySet[Dataset]:
     """The datasets that a user has at least this access to, each with its `access` set."""
-    enough = (rule for rule, level in _rules(user) if level >= needed)
-    return with_access(user).filter(reduce(or_, enough, Q(pk__in=[])))
+    rules = _rules(user)
+    enough = (rule for rule, level in rules if level >= needed)
+    return _annotated(rules).filter(reduce(or_, enough, Q(pk__in=[])))
 
 
 def closed_datasets_for(user: Visitor) -> list[int]:

@@ -1,5 +1,6 @@
 """Gunicorn's settings."""
 
+import gc
 import threading
 from typing import Any
 
@@ -31,3 +32,5 @@ def _build_search_index() -> None:
 
     current_searcher()
     connection.close()
+    gc.collect()
+    gc.freeze()  # what is loaded by now stays, so later collections need not walk through it

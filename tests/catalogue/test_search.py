@@ -12,7 +12,7 @@ from fairline.catalogue.changelog import Follower
 from fairline.catalogue.search import index
 from fairline.catalogue.services.datasets import edit_dataset
 from fairline.worker.runner import work
-from tests.support.catalogue import DATASETS
+from tests.support.catalogue import DATASETS, Person
 
 pytestmark = pytest.mark.django_db
 
@@ -47,7 +47,7 @@ def test_words_are_found_by_stem_start_and_without_accents(owner):
     rivers = owner.create("Flooding rivers", description="Daily measurements.", keywords=["Straße"])
     zurich, tokyo = owner.create("Zürich cafés", creators=[{"name": "Tromsø office"}]), owner.create("東京の気温")
     expected = {
-        rivers: ["flood", "RIVER floods", "measured", "measurem", "riv", "strasse", "ｒｉｖｅｒ"],  # noqa: RUF001
+        rivers: ["flood", "RIVER floods", "measured", "measurem", "riv", "strasse", "ｒｉｖｅｒ"],
         zurich: ["zurich", "ZÜRICH", "Zu\u0308rich", "cafe", "zür", "tromso"],
         tokyo: ["東京", "気温"],
     }
@@ -186,6 +186,7 @@ def test_only_readers_learn_of_columns_and_quality(owner, outsider, visibility, 
     slug = with_table(owner, "Sea", visibility=visibility, lists_columns=lists_columns, keywords=["water"])
     everything, grant, reviewer = (1, 1, 1, 1), f"{DATASETS}{slug}/grants/outsider/", Client()
     assert (knows(None), knows(outsider.api), knows(owner.api)) == (public, public, everything)
+    assert knows(Person("root", admin=True).api) == everything
     assert outsider.api.get("/", {"q": "salinity"}).context["page"].paginator.count == public[1]
 
     assert owner.api.put(grant, {}, content_type="application/json").status_code == 204

@@ -8,7 +8,7 @@ from typing import Any, Self
 from django.http import QueryDict
 from tantivy import FieldType, Occur, Order, Query
 
-from fairline.catalogue.access import ANYONE, Visitor, closed_datasets_for, datasets_for
+from fairline.catalogue.access import ANYONE, Access, Visitor, closed_datasets_for, reads_everything, with_access
 from fairline.catalogue.models import Dataset, Organisation
 from fairline.catalogue.search.entries import FACETS, SCHEMA, WEIGHTS, stems_of, words_of
 from fairline.catalogue.search.index import current_searcher, is_ready
@@ -111,12 +111,14 @@ def _telling(word: str) -> bool:
 
 def _datasets(user: Visitor, searcher: Any, hits: list[Any]) -> list[Dataset]:
     keys = searcher.fast_field_values("pk", [address for _, address in hits])
-    found = datasets_for(user).select_related("organisation", "latest").in_bulk(keys)
-    return [found[key] for key in keys if key in found]
+    found = with_access(user).select_related("organisation", "latest").in_bulk(keys)
+    return [found[key] for key in keys if key in found and found[key].access >= Access.METADATA]
 
 
 def _visible_to(user: Visitor) -> Query:
     """The entries that anyone sees, but the full ones of those datasets that this user may read beyond that."""
+    if reads_everything(user):
+        return Query.const_score_query(_term("audience", "readers"), 0)
     query = _term("audience", "anyone")
     if beyond := closed_datasets_for(user):
         own = Query.term_set_query(SCHEMA, "pk", beyond)

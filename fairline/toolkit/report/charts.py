@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from fairline.phrases import counted, figure, moment, percent
 from fairline.plain import Json
@@ -18,12 +18,15 @@ def svg(body: Sequence[Markup], label: str, kind: str, width: float = _WIDTH, he
 
 def bars(counts: Sequence[float], titles: Sequence[str], kind: str = "bar", top: float = 0) -> list[Markup]:
     width, top = _WIDTH / max(len(counts), 4), top or max(counts) or 1
-    bar = Markup('<rect class="{}" x="{:.1f}" y="{:.1f}" width="{:.1f}" height="{:.1f}"><title>{}</title></rect>')
     heights = [max(1.0, _HEIGHT * count / top) if count else 0.0 for count in counts]
-    return [
-        bar.format(kind, i * width, _HEIGHT - height, width - 1, height, title)
+    # A page has hundreds of bars, and Markup.format takes several times as long as str.format.
+    bar = '<rect class="{}" x="{:.1f}" y="{:.1f}" width="{:.1f}" height="{:.1f}"><title>{}</title></rect>'
+    kind = escape(kind)
+    drawn = (
+        bar.format(kind, i * width, _HEIGHT - height, width - 1, height, escape(title))
         for i, (height, title) in enumerate(zip(heights, titles, strict=True))
-    ]
+    )
+    return [Markup("".join(drawn))]
 
 
 def histogram(column: Json) -> Markup:
