@@ -1,13 +1,12 @@
 """Django settings. Everything that differs between installations comes from FAIRLINE_* variables."""
 
-import json
 import os
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import dj_database_url
-import dj_email_url
 
+from fairline import environment
 from fairline.home import home_folder, secret_key, subfolder
 
 HOME = home_folder()
@@ -19,9 +18,9 @@ ERASURE_LOG = Path(os.environ.get("FAIRLINE_ERASURE_LOG") or HOME / "erasures.js
 ORIGINALS_DAYS = float(os.environ.get("FAIRLINE_ORIGINALS_DAYS", "30"))
 SPARQL_SECONDS = float(os.environ.get("FAIRLINE_SPARQL_SECONDS", "20"))
 SPARQL_MEGABYTES = int(os.environ.get("FAIRLINE_SPARQL_MEGABYTES", "1000"))
-RATE_FACTOR = float(os.environ.get("FAIRLINE_RATE_FACTOR", "1"))
-SIGN_UP = os.environ.get("FAIRLINE_SIGN_UP", "invited")
-OPENID_PROVIDERS = json.loads(os.environ.get("FAIRLINE_OPENID") or "{}")
+RATE_FACTOR = environment.amount("FAIRLINE_RATE_FACTOR", 1)
+SIGN_UP = environment.one_of("FAIRLINE_SIGN_UP", "invited", "open")
+OPENID_PROVIDERS = environment.openid_providers()
 
 _base = urlsplit(BASE_URL)
 _https = _base.scheme == "https"
@@ -130,9 +129,9 @@ ACCOUNT_ADAPTER = "fairline.frontend.signing_in.Accounts"
 ACCOUNT_LOGIN_METHODS = {"username", "email"}
 ACCOUNT_SIGNUP_FIELDS = ["username*", "email*", "password1*"]
 ACCOUNT_DEFAULT_HTTP_PROTOCOL = _base.scheme
-ACCOUNT_EMAIL_SUBJECT_PREFIX = f"[{CATALOGUE_TITLE}] "
+ACCOUNT_EMAIL_SUBJECT_PREFIX = ""  # added when the message is sent
 ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
-ALLAUTH_TRUSTED_PROXY_COUNT = int(os.environ.get("FAIRLINE_PROXIES", "0"))
+ALLAUTH_TRUSTED_PROXY_COUNT = int(environment.amount("FAIRLINE_PROXIES", 0))
 SOCIALACCOUNT_ADAPTER = "fairline.frontend.signing_in.ProviderAccounts"
 SOCIALACCOUNT_EMAIL_REQUIRED = False  # ORCID gives none
 SOCIALACCOUNT_PROVIDERS = {
@@ -159,7 +158,9 @@ LANGUAGE_CODE = "en-gb"
 TIME_ZONE = "UTC"
 
 # Without a mail server, messages are kept as files in the home folder.
-globals().update(dj_email_url.parse(os.environ.get("FAIRLINE_EMAIL_URL") or f"file:///{HOME / 'mail'}"))
+EMAIL_BACKEND = "django.core.mail.backends.filebased.EmailBackend"
+EMAIL_FILE_PATH = HOME / "mail"
+globals().update(environment.mail_server())
 EMAIL_TIMEOUT = 30
 DEFAULT_FROM_EMAIL = os.environ.get("FAIRLINE_EMAIL_FROM", f"no-reply@{_base.hostname}")
 

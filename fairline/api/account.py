@@ -12,7 +12,7 @@ from fairline.api.fields import days, validated
 from fairline.api.organisations import Administering
 from fairline.catalogue.links import absolute
 from fairline.catalogue.models import Token
-from fairline.catalogue.services.accounts import TOKEN_DAYS, issue_token, revoke_token
+from fairline.catalogue.services.accounts import TOKEN_DAYS, find_token, issue_token, revoke_token
 from fairline.catalogue.services.attention import waiting_for
 from fairline.catalogue.services.sharing import followed_by
 
@@ -49,8 +49,10 @@ class Tokens(Administering, ListAPIView[Token]):
 
     @extend_schema(responses={201: OpenApiTypes.OBJECT})
     def post(self, request: Request) -> Response:
-        """Make a token. The answer's `token` cannot be shown again."""
-        return Response({"token": issue_token(signed_in(request), **validated(TokenSerializer, request))}, 201)
+        """Make a token. The answer's `token` cannot be shown again. It ends no later than the one that asks."""
+        parent = request.auth if isinstance(request.auth, Token) else None
+        secret = issue_token(signed_in(request), parent=parent, **validated(TokenSerializer, request))
+        return Response(TokenSerializer(find_token(secret)).data | {"token": secret}, 201)
 
 
 @extend_schema(responses={204: None})

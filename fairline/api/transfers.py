@@ -26,6 +26,16 @@ class _OtherVersion(APIException):
     default_detail = f"Send the header Tus-Resumable: {_VERSION}."
 
 
+class _TooLarge(APIException):
+    status_code = 413
+    default_detail = f"The limit on an upload's bytes is {MAX_FILE_BYTES:,}, and this one is past it."
+
+
+class _NoLength(APIException):
+    status_code = 411
+    default_detail = "Send each piece with a Content-Length."
+
+
 @extend_schema(exclude=True)  # the protocol has its own specification, and its own clients
 class _Tus(APIView):
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
@@ -64,7 +74,9 @@ def _state(transfer: Transfer, status: int, **more: str) -> Response:
 
 class Transfers(_Tus):
     def post(self, request: Request) -> Response:
-        transfer = start_transfer(signed_in(request), _file_name(request), _number(request, "Upload-Length"))
+        if (length := _number(request, "Upload-Length")) > MAX_FILE_BYTES:
+            raise _TooLarge
+        transfer = start_transfer(signed_in(request), _file_name(request), length)
         return _state(transfer, 201, Location=link("api-transfer", transfer.uuid))
 
 
@@ -76,6 +88,8 @@ class OneTransfer(_Tus):
         transfer = find_transfer(signed_in(request), uuid)
         if request.content_type != "application/offset+octet-stream":
             raise UnsupportedMediaType(request.content_type or "")
+        if "Transfer-Encoding" in request.headers:  # Django would read nothing, and the client would try for ever
+            raise _NoLength
         return _state(receive(transfer, _number(request, "Upload-Offset"), request._request.read), 204)
 
     def delete(self, request: Request, uuid: UUID) -> Response:

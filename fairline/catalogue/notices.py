@@ -1,20 +1,31 @@
 """Telling people things by e-mail. A message names a dataset and links to it, but never quotes its data."""
 
+import logging
 from collections.abc import Iterable
+from datetime import timedelta
 
 from django.conf import settings
 from django.core.mail import send_mail
 from django.db.models import QuerySet
+from django.utils import timezone
 
 from fairline.catalogue import jobs
 from fairline.catalogue.access import datasets_for
 from fairline.catalogue.links import absolute
 from fairline.catalogue.models import Dataset, Job, Mail, Membership, User
 
+_PAUSES = [timedelta(minutes=minutes) for minutes in (1, 10, 60, 360)]
+
+logger = logging.getLogger(__name__)
+
 
 def write_to(address: str, subject: str, path: str) -> None:
     line = " ".join(subject.split())  # a line break would start another header
-    mail = Mail.objects.create(to=address, subject=line, body=f"{line}.\n\n{absolute(path)}\n")
+    queue(address, line, f"{line}.\n\n{absolute(path)}\n")
+
+
+def queue(address: str, subject: str, body: str) -> None:
+    mail = Mail.objects.create(to=address, subject=subject, body=body)
     jobs.enqueue(Job.Kind.MAIL, mail.pk)
 
 
@@ -43,5 +54,13 @@ def readers_of(dataset: Dataset) -> QuerySet[User]:
 
 def send(mail_id: int) -> None:
     if mail := Mail.objects.filter(pk=mail_id).first():
-        send_mail(f"[{settings.CATALOGUE_TITLE}] {mail.subject}", mail.body, None, [mail.to])
+        try:
+            send_mail(f"[{settings.CATALOGUE_TITLE}] {mail.subject}", mail.body, None, [mail.to])
+        except OSError as error:
+            # A mail server is usually away for longer than the seconds in which a job is tried again.
+            tries = Job.objects.filter(kind=Job.Kind.MAIL, subject=mail_id).count()
+            logger.warning("Message %s could not be sent, at try %s: %s", mail_id, tries, error)
+            if tries <= len(_PAUSES):
+                jobs.enqueue(Job.Kind.MAIL, mail_id, not_before=timezone.now() + _PAUSES[tries - 1])
+                return
         mail.delete()

@@ -25,7 +25,13 @@ def token_from_provider(secret: str) -> Token | None:
         audience = settings.OPENID_PROVIDERS[name].get("audience", settings.BASE_URL)
         key = _keys(issuer).get_signing_key_from_jwt(secret)
         claims = jwt.decode(secret, key.key, _ALGORITHMS, {"require": ["exp", "sub"]}, audience=audience, issuer=issuer)
-    except (jwt.PyJWTError, OSError):
+    except (
+        jwt.PyJWTError,
+        OSError,
+        KeyError,
+        TypeError,
+        ValueError,
+    ):  # also a broken provider, or a key of another kind
         return None
     account = SocialAccount.objects.filter(provider=name, uid=claims["sub"]).select_related("user").first()
     writes = "fairline:write" in str(claims.get("scope", "")).split()

@@ -1,5 +1,6 @@
 """Limits on how often one caller may ask for something costly. Sign-in has its own, from django-allauth."""
 
+import math
 import time
 
 from allauth.account.adapter import get_adapter
@@ -13,7 +14,7 @@ PER_MINUTE = {"SQL queries": 30, "conversions": 60, "SPARQL queries": 600, "prev
 
 
 def spend(request: HttpRequest, what: str) -> None:
-    if not (allowed := int(PER_MINUTE[what] * settings.RATE_FACTOR)):
+    if not (allowed := math.ceil(PER_MINUTE[what] * settings.RATE_FACTOR)):
         return
     minute, second = divmod(int(time.time()), 60)
     caller = request.user.pk or get_adapter().get_client_ip(request)

@@ -1,14 +1,18 @@
+import logging
 from collections.abc import Callable
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.deprecation import MiddlewareMixin
+from requests import RequestException
 
 from fairline.catalogue.access import REVIEW_LINKS
 from fairline.catalogue.services.accounts import bearer_token, find_token
 from fairline.errors import GoneError, InputError, TooOftenError
 
 Handler = Callable[[HttpRequest], HttpResponse]
+
+logger = logging.getLogger(__name__)
 
 # Inline styles place the bars of charts. Scripts come from this site's own files only.
 _POLICY = (
@@ -43,6 +47,11 @@ def visitors(get_response: Handler) -> Handler:
 
 
 class ErrorPages(MiddlewareMixin):
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+        if response.status_code == 429:  # django-allauth counts by the minute, but does not say so
+            response.setdefault("Retry-After", "60")
+        return response
+
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if isinstance(error, GoneError):
             return _page(request, 410, "This version is gone", error, instead=error.instead)
@@ -50,8 +59,11 @@ class ErrorPages(MiddlewareMixin):
             response = _page(request, 429, "Too many requests", error)
             response["Retry-After"] = error.wait
             return response
+        if isinstance(error, RequestException) and request.path.startswith("/accounts/"):
+            logger.warning("An OpenID provider failed: %s", error)
+            return _page(request, 502, "The provider does not answer", "Try again later, or use your password.")
         return _page(request, 400, "That cannot be done", error) if isinstance(error, InputError) else None
 
 
-def _page(request: HttpRequest, status: int, title: str, error: Exception, **more: str) -> HttpResponse:
+def _page(request: HttpRequest, status: int, title: str, error: Exception | str, **more: str) -> HttpResponse:
     return render(request, "frontend/error.html", {"title": title, "message": str(error)} | more, status=status)

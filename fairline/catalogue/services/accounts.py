@@ -12,7 +12,6 @@ from fairline.catalogue import audit
 from fairline.catalogue.models import Token, User
 from fairline.catalogue.models.people import in_days
 from fairline.catalogue.secrets import digest_of, new_secret
-from fairline.catalogue.services.organisations import add_organisation
 from fairline.errors import InputError
 
 TOKEN_DAYS = 365
@@ -28,12 +27,16 @@ def add_user(
     user = User(username=name, is_superuser=admin, email=email.lower())
     user.set_password(password)
     user.full_clean()
+    # Either one signs in, whatever its case.
+    if User.objects.filter(username__iexact=name).exists():
+        raise InputError("A user with that username already exists.")
+    if email and EmailAddress.objects.filter(email=user.email).exists():
+        raise InputError("A user with that e-mail address already exists.")
     user.save()
     if email:
-        EmailAddress.objects.create(user=user, email=user.email, primary=True)
+        EmailAddress.objects.create(user=user, email=user.email, primary=True, verified=True)
     if openid:
         _connect(user, *openid)
-    add_organisation(user, name, personal=True)
     return user, password
 
 
@@ -47,9 +50,14 @@ def _connect(user: User, provider: str, subject: str) -> None:
 
 
 @transaction.atomic
-def issue_token(user: User, name: str = "", scope: str = Token.Scope.ADMIN, days: int = TOKEN_DAYS) -> str:
-    secret, digest = new_secret(_PREFIX)
-    user.tokens.create(name=name, scope=scope, expires=in_days(days), digest=digest)
+def issue_token(
+    user: User, name: str = "", scope: str = Token.Scope.ADMIN, days: int = TOKEN_DAYS, parent: Token | None = None
+) -> str:
+    """A token that is made with another, its `parent`, ends no later than that one."""
+    (secret, digest), expires = new_secret(_PREFIX), in_days(days)
+    if parent and parent.expires:
+        expires = min(expires, parent.expires)
+    user.tokens.create(name=name, scope=scope, expires=expires, digest=digest)
     audit.note(user, f"made a token with the scope {scope}", user.own_organisation)
     return secret
 

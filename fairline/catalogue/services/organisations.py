@@ -55,7 +55,7 @@ def set_role(user: User, slug: str, username: str, role: str | None) -> None:
     organisation = find_organisation(user, slug, Role.VIEWER if leaving else Role.ADMIN)
     Organisation.objects.select_for_update().get(pk=organisation.pk)
     member = find_user(username)
-    admins = organisation.memberships.filter(role=Role.ADMIN).exclude(user=member)
+    admins = organisation.memberships.filter(role=Role.ADMIN, user__is_active=True).exclude(user=member)
     if role != Role.ADMIN and (member == organisation.personal_to or not admins.exists()):
         raise ConflictError("An organisation needs an admin, and a personal one keeps its owner.")
     if role:

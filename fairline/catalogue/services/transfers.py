@@ -13,14 +13,14 @@ from django.shortcuts import get_object_or_404
 from fairline.catalogue.models import Transfer, User
 from fairline.catalogue.models.people import in_days
 from fairline.errors import ConflictError, InputError
-from fairline.tables.limits import MAX_FILE_BYTES, check_limit
+from fairline.tables.limits import check_limit
 
 _BLOCK = 1 << 20
 _MOST_OPEN = 1000
+_MOST_PIECES = 10_000
 
 
 def start_transfer(user: User, name: str, length: int) -> Transfer:
-    check_limit(length, MAX_FILE_BYTES, "an upload's bytes")
     check_limit(user.transfers.count() + 1, _MOST_OPEN, "one user's unfinished transfers")
     if not name or not name.isprintable() or name.rpartition("/")[2] in ("", ".", ".."):
         raise InputError("Give the file's name, as filename in Upload-Metadata.")
@@ -35,6 +35,7 @@ def receive(transfer: Transfer, offset: int, read: Callable[[int], bytes]) -> Tr
     """Keep whatever arrives, also if the connection then breaks."""
     if offset != transfer.offset:
         raise ConflictError(f"The transfer has {transfer.offset} bytes, so it must go on from there.")
+    check_limit(len(transfer.parts) + 1, _MOST_PIECES, "a transfer's pieces")
     with TemporaryUploadedFile("piece", None, 0, None) as piece:
         for block in _blocks(read):
             if offset + piece.tell() + len(block) > transfer.length:

@@ -5,6 +5,7 @@ from functools import partial
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from fairline.catalogue import audit, rates
@@ -19,6 +20,7 @@ from fairline.frontend.signing_in import INVITATION
 from fairline.frontend.views.common import Actions, page_of, signed_in
 
 
+@never_cache  # it shows a new token
 @login_required
 def account(request: HttpRequest) -> HttpResponse:
     user, actions = signed_in(request), Actions(request)
@@ -38,6 +40,7 @@ def organisation(request: HttpRequest, organisation: str) -> HttpResponse:
     return render(request, "frontend/organisation.html", {"organisation": found, "page": page, "tab": "datasets"})
 
 
+@never_cache  # it shows a new invitation's link
 @login_required
 def members(request: HttpRequest, organisation: str) -> HttpResponse:
     found = find_organisation(request.user, organisation, Membership.Role.VIEWER)
