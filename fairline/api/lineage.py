@@ -8,7 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from fairline.api.authentication import signed_in
+from fairline.api.authentication import maintainer, signed_in
 from fairline.api.fields import validated
 from fairline.catalogue.access import Access, find_dataset
 from fairline.catalogue.lookups import links_for
@@ -47,7 +47,7 @@ class Links(ListAPIView[Link]):
     @extend_schema(request=NewLinkSerializer, responses={201: LinkSerializer})
     def post(self, request: Request, slug: str) -> Response:
         """Say that a version came from another dataset."""
-        link = add_link(signed_in(request), slug, **validated(NewLinkSerializer, request))
+        link = add_link(maintainer(request, slug), slug, **validated(NewLinkSerializer, request))
         return Response(LinkSerializer(link).data, 201)
 
 
@@ -56,7 +56,7 @@ class OneLink(APIView):
 
     def patch(self, request: Request, slug: str, pk: int) -> Response:
         """Confirm a link, with another relation if you give one."""
-        link = confirm_link(signed_in(request), slug, pk, **validated(LinkSerializer, request))
+        link = confirm_link(maintainer(request, slug), slug, pk, **validated(LinkSerializer, request))
         return Response(LinkSerializer(link).data)
 
     def delete(self, request: Request, slug: str, pk: int) -> Response:

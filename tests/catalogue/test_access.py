@@ -1,94 +1,232 @@
-"""Every route, tried by every kind of user. A new route is tried without any change here."""
+"""Every route, tried in every role, against every visibility and state. A route must be in the table."""
 
-import json
-import re
+from datetime import timedelta
 
 import pytest
+from django.db import transaction
 from django.test import Client
+from django.utils import timezone
 
-from fairline.catalogue.models import Membership, Token
-from tests.support.catalogue import DATASETS, Person, body_of, routes
+from fairline.catalogue.models import Dataset, Grant, Link, Membership, Token, Version
+from fairline.worker.runner import work
+from tests.support.catalogue import DATASETS, Person, body_of
+from tests.support.routes import address_of, named_routes
 from tests.support.samples import readings, without_tenth
 
-TITLE, COLUMN, HELD = "Titlecanary", "columncanary", "heldcanary"
-ACCEPTS = ["text/html", "text/turtle", "application/json"]
+# What reading a route needs, and what changing anything through it needs. A dash means that it cannot be done.
+TABLE = {
+    ("", "-"): """home feed vocabulary health review api-schema api-docs api-operations""",
+    ("", ""): """sparql""",
+    ("", "user"): """api-datasets api-organisations invitation""",
+    ("user", "-"): """api-me""",
+    ("user", "user"): """account new-dataset api-tokens""",
+    ("-", "user"): """api-acceptance api-transfers""",
+    ("-", "own"): """api-token api-transfer""",
+    ("own", "-"): """preview api-preview""",
+    ("metadata", "-"): """dataset version history atom metadata comparison api-versions api-version api-citation
+        api-related api-fair api-columns""",
+    ("metadata", "maintain"): """api-dataset""",
+    ("metadata", "metadata user"): """api-requests""",
+    ("metadata user", "metadata user"): """ask""",
+    ("-", "metadata user"): """follow api-following""",
+    ("data", "-"): """data quality sql changed-rows api-comparison api-changed-rows api-version-file
+        api-version-profile api-version-rows api-sql""",
+    ("data", "maintain"): """lineage api-links""",
+    ("data user", "data user"): """clean""",
+    ("-", "data user"): """api-previews api-runs""",
+    ("maintain", "-"): """activity api-activity api-suggestions api-grants api-upload api-upload-file api-upload-profile
+        api-upload-original api-upload-copy""",
+    ("maintain", "maintain"): """edit-dataset rules erase uploads upload sharing api-uploads api-erasures
+        api-review-links""",
+    ("-", "maintain"): """withdraw overrule api-withdrawal api-relation api-link api-grant api-request api-review-link
+        api-release api-discard api-treatments api-kept-values api-erasure-matches""",
+    ("listed", "-"): """organisation""",
+    ("listed", "admin"): """api-organisation""",
+    ("member", "-"): """api-members""",
+    ("member", "member"): """members""",
+    ("admin", "-"): """audit api-audit""",
+    ("admin", "admin"): """api-invitations""",
+    ("-", "admin"): """api-member api-invitation""",
+}
+NEEDS = {name: needs for needs, names in TABLE.items() for name in names.split()}
+
+READER = {"metadata", "data", "listed"}
+ROLES = {
+    "anonymous": set(),
+    "outsider": {"user"},
+    "lapsed": {"user"},
+    "reviewer": READER,
+    "grantee": READER | {"user"},
+    "viewer": READER | {"user", "member"},
+    "editor": READER | {"user", "member", "maintain"},
+    "owner": READER | {"user", "member", "maintain", "admin", "own"},
+    "root": READER | {"user", "member", "maintain", "admin"},
+}
+ANYONE = {"private": set(), "restricted": {"metadata", "listed"}, "embargoed": {"metadata", "listed"}, "public": READER}
+SECRETS = {"metadata": "Titlecanary", "data": "columncanary", "maintain": "heldcanary"}
+TUS = {"Tus-Resumable": "1.0.0", "Upload-Length": "1", "Upload-Metadata": "filename YQ=="}
+
+
+def is_library_route(route):
+    """django-allauth's pages show no dataset, and the API's last route only says that nothing matched."""
+    return (route.startswith("/accounts/") and route != "/accounts/") or route == "/api/v1/"
+
+
+def test_every_route_is_in_the_table():
+    assert {name for name, route, _ in named_routes() if not is_library_route(route)} == set(NEEDS)
 
 
 class Scene:
-    def __init__(self, owner, visibility):
-        self.slug = owner.create(TITLE, visibility)
-        frame = readings(40).rename({"sensor_0": COLUMN})
-        owner.upload(self.slug, frame.drop(COLUMN))
-        self.checksum = owner.upload(self.slug, without_tenth(frame))["files"][0]["sha256"]
-        self.held = owner.upload(self.slug, f"{HELD},mail\n1,a@example.org\n".encode(), f"{HELD}.csv")
-        assert self.held["state"] == "held"
+    """A dataset with two versions and a held upload, and one of everything that has an address."""
 
-    def addresses(self):
-        values = {
-            "slug": self.slug,
-            "number": "1.1.0",
-            "uuid": self.held["url"].split("/")[-2],
-            "username": "outsider",
-            "pk": "1",
-        }
-        for route in routes():
-            name = f"{HELD}.csv" if "<uuid" in route else "data.csv"
-            yield re.sub(r"<\w+:(\w+)>", lambda part, name=name: (values | {"name": name})[part[1]], route)
-        yield from (f"/catalog.{suffix}" for suffix in ("ttl", "jsonld", "rdf", "nt"))
-        yield from (f"{start}?q=canary" for start in ("/", DATASETS))
+    def __init__(self, owner):
+        self.owner, self.slug = owner, owner.create(SECRETS["metadata"], "private")
+        self.api = f"{DATASETS}{self.slug}/"
+        frame = readings(40).rename({"sensor_0": SECRETS["data"]})
+        owner.upload(self.slug, frame)
+        owner.upload(self.slug, without_tenth(frame))
+        self.uploads = self._uploads()
+        self.clients = self._clients()
+        self.values = self._values()
 
-    def seen_by(self, client):
-        responses = [
-            client.get(address, headers={"Accept": accept}) for address in self.addresses() for accept in ACCEPTS
-        ]
-        assert all(response.status_code < 500 for response in responses)
-        text = b"".join(body_of(response) for response in responses if response.status_code != 404).decode(
-            errors="replace"
+    def _uploads(self):
+        name = f"{SECRETS['maintain']}.csv"
+        personal = f"{SECRETS['maintain']},mail\n1,a@example.org\n".encode()
+        found = {state: self.owner.upload(self.slug, personal, name) for state in ("held", "discarded")}
+        self.owner.post(found["discarded"]["url"] + "discard/")
+        found["failed"] = self.owner.upload(self.slug, b"", name)
+        assert {state: self.owner.outcome(one["url"])["state"] for state, one in found.items()} == {s: s for s in found}
+        return {state: upload["url"].split("/")[-2] for state, upload in found.items()}
+
+    def _clients(self):
+        people = {role: Person(role, admin=role == "root") for role in ROLES if role not in ("anonymous", "owner")}
+        for role in ("viewer", "editor"):
+            Membership.objects.create(user=people[role].user, organisation=self.owner.user.own_organisation, role=role)
+        for role in ("grantee", "lapsed"):
+            self.owner.api.put(f"{self.api}grants/{role}/")
+        Grant.objects.filter(user__username="lapsed").update(expires=timezone.now())
+        self.link = self.owner.post(f"{self.api}review-links/").json()
+        (reviewer := Client()).get(self.link["url"])
+        clients = {role: (one.browser, one.api) for role, one in (people | {"owner": self.owner}).items()}
+        return clients | {"anonymous": (Client(), Client()), "reviewer": (reviewer, reviewer)}
+
+    def _values(self):
+        dataset, owner = Dataset.objects.get(slug=self.slug), self.owner
+        other = Version.objects.get(
+            uploads__uuid=owner.upload(owner.create("Other", "private"), b"Text.", "a.md")["url"][-37:-1]
         )
-        secrets = {"title": TITLE, "column": COLUMN, "checksum": self.checksum, "held": HELD}
-        return {name for name, secret in secrets.items() if secret in text}
+        other.dataset.organisation = Person("elsewhere").user.own_organisation
+        other.dataset.visibility = "public"
+        other.dataset.save()
+        invitation = owner.post("/api/v1/organisations/owner/invitations/", email="a@example.org").json()
+        preview = owner.post(f"{self.api}versions/latest/previews/", recipe=["scale"]).json()["url"]
+        transfer = owner.api.post("/api/v1/transfers/", headers=TUS).headers["Location"]
+        work()
+        own = {
+            "api-link": {"pk": Link.objects.create(child=dataset.versions.last(), parent=other, state="inferred").pk},
+            "api-request": {"pk": dataset.requests.create(user=owner.user, purpose="Study").pk},
+            "api-review-link": {"pk": self.link["id"]},
+            "review": {"secret": self.link["url"].rpartition("/")[2]},
+            "api-invitation": {"pk": invitation["id"]},
+            "api-token": {"pk": owner.user.tokens.get().pk},
+            "api-transfer": {"uuid": transfer[-37:-1]},
+        }
+        own |= {name: {"secret": invitation["url"].rpartition("/")[2]} for name in ("invitation", "api-acceptance")}
+        return own | {name: {"uuid": preview[-37:-1]} for name in ("preview", "api-preview")}
+
+    def show_as(self, visibility):
+        embargo = str(timezone.localdate() + timedelta(days=2)) if visibility == "embargoed" else None
+        self.owner.edit(self.slug, visibility="public" if embargo else visibility, embargo_until=embargo)
+
+    def address(self, name, route, upload="held"):
+        values = {"slug": self.slug, "number": "1.1.0", "organisation": "owner", "username": "grantee"}
+        values |= {"uuid": self.uploads[upload], "name": "heldcanary.csv" if "/uploads/" in route else "data.csv"}
+        return address_of(route, values | self.values.get(name, {}))
 
 
-NOTHING, METADATA, DATA = set(), {"title"}, {"title", "column", "checksum"}
-EVERYTHING = DATA | {"held"}
+def changing_methods(view):
+    kind = getattr(view, "cls", None)
+    return [method for method in ("post", "put", "patch", "delete") if hasattr(kind, method)] if kind else ["post"]
 
 
-def member(owner, role):
-    person = Person(role)
-    Membership.objects.create(user=person.user, organisation=owner.user.own_organisation, role=role)
-    return person
+def attempt(client, method, address, **headers):
+    """Whatever it changes is undone."""
+    with transaction.atomic():
+        response = client.generic(method, address, "{}" * (method != "get"), "application/json", headers=TUS | headers)
+        response.seen = body_of(response).decode(errors="replace")
+        transaction.set_rollback(True)
+    response.refused = response.status_code in (401, 403, 404, 405) or "/accounts/login" in response.get("Location", "")
+    return response
 
 
-@pytest.mark.parametrize(
-    ("visibility", "public_view"), [("private", NOTHING), ("restricted", METADATA), ("public", DATA)]
-)
-def test_each_user_sees_exactly_what_the_policy_allows(owner, outsider, visibility, public_view):
-    scene = Scene(owner, visibility)
-    grantee = Person("grantee")
-    assert owner.api.put(f"{DATASETS}{scene.slug}/grants/grantee/").status_code == 204
+def faults_of(scene, role, rights, routes, upload="held", gone=False):
+    for name, route, view in routes:
+        address, client = scene.address(name, route, upload), scene.clients[role][route.startswith("/api/")]
+        if name == "review":
+            client = Client()  # opening the link would change the visitor's role
+        reads, writes = NEEDS[name]
+        for method in ["get", *changing_methods(view)]:
+            needs = set((reads if method == "get" else writes).split())
+            response = attempt(client, method, address)
+            # A held upload has no original that was replaced, and only it has a copy.
+            lacks = ["api-upload-original", *["api-upload-copy", "api-upload-profile"] * (upload != "held")]
+            allowed = needs <= rights
+            absent = allowed and name in lacks
+            if response.status_code >= 500 or (response.refused == allowed and not absent):
+                yield f"{role}: {method} {name} gave {response.status_code}"
+            if gone and allowed and response.status_code not in (400, 410):
+                yield f"{role}: {name} is still served"
+            for right, secret in SECRETS.items():
+                if secret in response.seen and right not in rights and not response.refused:
+                    yield f"{role}: {name} shows {secret}"
 
-    assert scene.seen_by(Client()) == public_view
-    assert scene.seen_by(outsider.browser) == scene.seen_by(outsider.api) == public_view
-    assert scene.seen_by(grantee.api) == scene.seen_by(member(owner, "viewer").browser) == DATA
-    assert scene.seen_by(member(owner, "editor").browser) == scene.seen_by(Person("root", admin=True).api) == EVERYTHING
-    owner.api.delete(f"{DATASETS}{scene.slug}/grants/grantee/")
-    assert scene.seen_by(grantee.browser) == public_view
+
+def own_routes(having=""):
+    return [(name, route, view) for name, route, view in named_routes() if name in NEEDS and having in route]
 
 
-def test_only_maintainers_change_anything(owner, outsider):
-    scene = Scene(owner, "public")
-    body = json.dumps(
-        {"title": "Taken", "reason": "x", "relation": "derivation", "parent": scene.slug, "recipe": ["impute"]}
-    )
-    # Any reader may preview a recipe, or derive a dataset of their own: test_runs.py covers those.
-    own = [
-        one for one in scene.addresses() if scene.slug in one and not one.endswith(("/clean", "/previews/", "/runs/"))
-    ]
-    for client in (Client(), outsider.browser, member(owner, "viewer").api):
-        for method in ("POST", "PUT", "PATCH", "DELETE"):
-            for address in own:
-                response = client.generic(method, address, body, "application/json")
-                assert response.status_code in (401, 403, 404, 405) or response.url.startswith("/sign-in"), address
+@pytest.mark.parametrize("visibility", ANYONE)
+def test_each_role_can_do_exactly_what_the_table_says(owner, visibility):
+    scene = Scene(owner)
+    scene.show_as(visibility)
+
+    def faults(routes, **state):
+        rights = {role: own | ANYONE[visibility] for role, own in ROLES.items()}
+        return "; ".join(fault for role in ROLES for fault in faults_of(scene, role, rights[role], routes, **state))
+
+    assert faults(own_routes()) == ""
+    for state in ("failed", "discarded"):
+        assert faults(own_routes("/uploads/<"), upload=state) == ""
+    assert owner.post(f"{scene.api}versions/1.1.0/withdrawal/", reason="Wrong.").status_code == 200
+    assert faults(own_routes("<str:number>"), gone=True) == ""
+    assert owner.post(f"{scene.api}erasures/", version="1.1.0").status_code == 202
+    work()
+    assert faults(own_routes("<str:number>"), gone=True) == ""
+
+
+@pytest.mark.parametrize("visibility", ANYONE)
+def test_rdf_shows_each_role_what_it_may_see_and_no_less(owner, visibility):
+    scene = Scene(owner)
+    scene.show_as(visibility)
+    checksum = Dataset.objects.get(slug=scene.slug).latest.files.get().file.sha256
+    for role, rights in ROLES.items():
+        for address, may in ((f"/datasets/{scene.slug}", rights), ("/catalog.ttl", set())):
+            text = attempt(scene.clients[role][1], "get", address, Accept="text/turtle").seen
+            shown = {right for right, secret in (SECRETS | {"data": checksum}).items() if secret in text}
+            assert shown == (may | ANYONE[visibility]) & {"metadata", "data"}, (role, address)
+
+
+def test_a_token_that_only_reads_changes_nothing(owner):
+    scene = Scene(owner)
+    owner.user.tokens.update(scope="read")
+    for name, route, view in own_routes("/api/v1/"):
+        for method in changing_methods(view) if NEEDS[name][1] else ():
+            assert attempt(owner.api, method, scene.address(name, route)).refused, name
+    assert owner.api.get(scene.api + "uploads/").status_code == 200
+
+
+def test_only_an_organisations_editors_add_datasets_to_it(owner, outsider):
+    owner.create()
     assert outsider.post(DATASETS, title="Planted", organisation="owner").status_code == 403
 
 

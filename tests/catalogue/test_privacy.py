@@ -1,7 +1,6 @@
 """Review, retention and erasure. The canaries are values that appear nowhere else."""
 
 import io
-import re
 import shutil
 from datetime import timedelta
 from pathlib import Path
@@ -18,8 +17,9 @@ from fairline.catalogue.models import Dataset, UploadFile
 from fairline.catalogue.purging import drop_expired
 from fairline.catalogue.services.erasure_log import erase_again
 from fairline.worker.runner import work
-from tests.support.catalogue import DATASETS, body_of, routes
+from tests.support.catalogue import DATASETS, body_of
 from tests.support.needs import public_data
+from tests.support.routes import address_of, named_routes
 from tests.support.samples import readings
 
 MAIL, PHONE = "zq.canary@example.org", "+44 20 7946 0958"
@@ -40,7 +40,7 @@ def crawl(client, slug, upload):
     addresses = {"/catalog.ttl", "/catalog.jsonld", "/?q=canary"}
     for number in ("1.0.0", "1.1.0"):
         values = {"slug": slug, "number": number, "uuid": upload["url"].split("/")[-2], "name": "data.csv"}
-        addresses |= {re.sub(r"<\w+:(\w+)>", lambda part, v=values: v.get(part[1], "1"), route) for route in routes()}
+        addresses |= {address_of(route, values | {"organisation": "owner"}) for _, route, _ in named_routes()}
         addresses |= {f"/datasets/{slug}/versions/{number}?format=ttl"}
     seen = [client.get(address) for address in sorted(addresses)]
     assert all(response.status_code < 500 for response in seen)

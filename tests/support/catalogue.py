@@ -2,7 +2,6 @@
 
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
-from django.urls import URLResolver, get_resolver
 
 from fairline.catalogue.services.accounts import add_user, issue_token
 from fairline.worker.runner import work
@@ -57,14 +56,6 @@ class Person:
 
     def file_names(self, slug, number="latest"):
         return [file["name"] for file in self.api.get(f"{DATASETS}{slug}/versions/{number}/").json()["files"]]
-
-
-def routes(patterns=None, prefix=""):
-    for pattern in get_resolver().url_patterns if patterns is None else patterns:
-        if isinstance(pattern, URLResolver):
-            yield from routes(pattern.url_patterns, prefix + str(pattern.pattern))
-        elif pattern.name not in ("feed", "api-missing", "api-schema", "api-docs"):
-            yield f"/{prefix}{pattern.pattern}"
 
 
 def body_of(response):
