@@ -35,6 +35,7 @@ class Dataset(Description):
     standing_recipe = models.JSONField(default=dict, blank=True, help_text="Run on every uploaded table.")
     decisions = models.JSONField(default=dict, blank=True, help_text="What to do about each finding of personal data.")
     kept_values = models.JSONField(default=list, blank=True, help_text="Values that may stay, each with its reason.")
+    remote = models.JSONField(default=dict, blank=True, help_text="What a harvested dataset has at its source.")
     secret = models.CharField(max_length=64, default=token_hex, editable=False)
     latest = models.ForeignKey("Version", models.SET_NULL, null=True, blank=True, related_name="+")
     created = models.DateTimeField(auto_now_add=True)
