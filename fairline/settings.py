@@ -18,6 +18,7 @@ ERASURE_LOG = Path(os.environ.get("FAIRLINE_ERASURE_LOG") or HOME / "erasures.js
 ORIGINALS_DAYS = float(os.environ.get("FAIRLINE_ORIGINALS_DAYS", "30"))
 SPARQL_SECONDS = float(os.environ.get("FAIRLINE_SPARQL_SECONDS", "20"))
 SPARQL_MEGABYTES = int(os.environ.get("FAIRLINE_SPARQL_MEGABYTES", "1000"))
+ALLOWED_NETWORKS = os.environ.get("FAIRLINE_ALLOWED_NETWORKS", "").replace(",", " ").split()
 RATE_FACTOR = environment.amount("FAIRLINE_RATE_FACTOR", 1)
 SIGN_UP = environment.one_of("FAIRLINE_SIGN_UP", "invited", "open")
 OPENID_PROVIDERS = environment.openid_providers()
@@ -195,6 +196,7 @@ SPECTACULAR_SETTINGS = {
     "COMPONENT_SPLIT_REQUEST": True,
     "SERVE_INCLUDE_SCHEMA": False,
     "SWAGGER_UI_DIST": "SIDECAR",
+    "SWAGGER_UI_SETTINGS": {"deepLinking": False},  # its links sit inside buttons, which screen readers cannot follow
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
     "POSTPROCESSING_HOOKS": ["fairline.api.problems.document"],
 }

@@ -1,0 +1,119 @@
+"""The one description of a dataset, within what the asking user may see. Every metadata format is mapped from it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from django.db.models import Prefetch, prefetch_related_objects
+
+from fairline.catalogue.access import ANYONE, Access, Visitor, shows_outline
+from fairline.catalogue.licences import licence_url
+from fairline.catalogue.links import absolute
+from fairline.catalogue.lookups import links_for, visible_comparison, with_details
+from fairline.catalogue.models import Dataset, Link, StoredTable, Version, VersionFile
+from fairline.catalogue.models.files import format_of
+from fairline.catalogue.outlines import describe_column
+from fairline.plain import Json
+
+
+@dataclass
+class TableRecord:
+    name: str
+    rows: int
+    columns: list[Json]  # name, type, unit and description
+    quality: dict[str, float | None]
+
+
+@dataclass
+class FileRecord:
+    name: str
+    access_url: str
+    media_type: str = ""
+    format: str = ""
+    size: int | None = None
+    # Blank for those who may not read the data.
+    download_url: str = ""
+    sha256: str = ""
+    tables: list[TableRecord] = field(default_factory=list)
+
+
+@dataclass
+class VersionRecord:
+    version: Version
+    url: str
+    license_url: str
+    summary: str
+    files: list[FileRecord]
+
+
+@dataclass
+class Record:
+    """`dataset` has the descriptive fields. The rest is resolved, for our own datasets and harvested ones alike."""
+
+    dataset: Dataset
+    url: str
+    identifier: str
+    publisher: str
+    publisher_url: str
+    license_url: str
+    issued: datetime
+    modified: datetime
+    versions: list[VersionRecord]  # the newest first, with the withdrawn and erased ones
+    latest: VersionRecord | None
+    files: list[FileRecord]  # the latest version's, or those that a harvested dataset has elsewhere
+
+    def version(self, number: str) -> VersionRecord:
+        return next(one for one in self.versions if one.version.number == number)
+
+
+def records_of(datasets: Iterable[Dataset], user: Visitor = ANYONE) -> list[Record]:
+    """In a fixed number of queries. The datasets must come from the access policy, for this same user."""
+    found = list(datasets)
+    versions = Prefetch("versions", with_details(Version.objects.all()))
+    outlines = StoredTable.objects.only("reading", "name", "rows", "columns", "quality")
+    links = Prefetch("versions__sources", links_for(user).exclude(state=Link.State.SUGGESTED))
+    tables = Prefetch("versions__files__reading__tables", outlines)
+    prefetch_related_objects(found, "organisation", versions, tables, links)
+    return list(map(_record, found))
+
+
+def _record(dataset: Dataset) -> Record:
+    versions, remote = list(map(_version, dataset.versions.all())), dataset.remote
+    latest = next((one for one in versions if one.version.pk == dataset.latest_id), None)
+    return Record(
+        dataset=dataset,
+        url=absolute(dataset.get_absolute_url()),
+        identifier=f"urn:uuid:{dataset.uuid}",
+        publisher=remote.get("publisher") or dataset.organisation.name,
+        publisher_url="" if remote.get("publisher") else absolute(dataset.organisation.get_absolute_url()),
+        license_url=licence_url(dataset.license) if dataset.license else remote.get("license_url", ""),
+        issued=datetime.fromisoformat(remote["issued"]) if remote.get("issued") else dataset.created,
+        modified=dataset.modified,
+        versions=versions,
+        latest=latest,
+        files=latest.files if latest else [FileRecord(**file) for file in remote.get("files", [])],
+    )
+
+
+def _version(version: Version) -> VersionRecord:
+    url, comparison = absolute(version.get_absolute_url()), visible_comparison(version)
+    files = [_file(file, url) for file in version.files.all()]
+    return VersionRecord(
+        version, url, version.license and licence_url(version.license), comparison.summary if comparison else "", files
+    )
+
+
+def _file(file: VersionFile, page: str) -> FileRecord:
+    dataset = file.version.dataset
+    record = FileRecord(file.name, page, file.media_type, format_of(file.name), file.file.size)
+    if dataset.access >= Access.DATA:
+        record.download_url, record.sha256 = absolute(file.download_path), file.file.sha256
+    if shows_outline(dataset):
+        record.tables = [_table(table, file.version) for table in file.reading.tables.all()]
+    return record
+
+
+def _table(table: StoredTable, version: Version) -> TableRecord:
+    columns = [describe_column(version.dataset, version, name, kind) for name, kind in table.columns]
+    quality = table.quality if version.dataset.access >= Access.DATA else {"score": table.quality["score"]}
+    return TableRecord(table.name, table.rows, columns, quality)
