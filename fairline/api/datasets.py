@@ -11,7 +11,7 @@ from rest_framework.views import APIView
 from fairline.api.authentication import maintainer, signed_in
 from fairline.api.fields import texts, validated
 from fairline.catalogue.access import Access, find_dataset, organisations_for
-from fairline.catalogue.links import link
+from fairline.catalogue.links import dataset_link
 from fairline.catalogue.models import Dataset
 from fairline.catalogue.outlines import outline_of
 from fairline.catalogue.search import SORTS, Found, Search, related_to
@@ -75,13 +75,13 @@ class DatasetSerializer(serializers.ModelSerializer[Dataset]):
         read_only_fields = ["modified"]
 
     def get_url(self, dataset: Dataset) -> str:
-        return link("api-dataset", dataset.slug)
+        return dataset_link("api-dataset", dataset.slug)
 
     def get_page_url(self, dataset: Dataset) -> str:
-        return link("dataset", dataset.slug)
+        return dataset_link("dataset", dataset.slug)
 
     def get_versions_url(self, dataset: Dataset) -> str:
-        return link("api-versions", dataset.slug)
+        return dataset_link("api-versions", dataset.slug)
 
     def to_representation(self, instance: Dataset) -> dict[str, Any]:
         hidden = DATA_FIELDS if instance.access < Access.DATA else ()
@@ -113,7 +113,7 @@ class Datasets(ListAPIView[Dataset]):
             if metadata["organisation"] is None:
                 raise InputError(f"There is no organisation {quoted(wanted['slug'])}.")
         dataset = create_dataset(signed_in(request), **metadata)
-        return Response(describe_dataset(dataset), 201, headers={"Location": link("api-dataset", dataset.slug)})
+        return Response(describe_dataset(dataset), 201, headers={"Location": dataset_link("api-dataset", dataset.slug)})
 
 
 class OneDataset(APIView):

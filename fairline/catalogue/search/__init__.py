@@ -27,6 +27,7 @@ _MOST_WORDS = 20
 _VALUES_OF_A_FACET = 12
 _VALUES_OF_A_SEGMENT = 500  # each part of the index reports only its commonest values
 _SHORTEST_PREFIX = 3
+_UNLISTED = ("decisions", "kept_values", *(f"latest__{name}" for name in ("creators", "units", "steps", "software")))
 
 
 @dataclass(frozen=True)
@@ -111,7 +112,7 @@ def _telling(word: str) -> bool:
 
 def _datasets(user: Visitor, searcher: Any, hits: list[Any]) -> list[Dataset]:
     keys = searcher.fast_field_values("pk", [address for _, address in hits])
-    found = with_access(user).select_related("organisation", "latest").in_bulk(keys)
+    found = with_access(user).select_related("organisation", "latest").defer(*_UNLISTED).in_bulk(keys)
     return [found[key] for key in keys if key in found and found[key].access >= Access.METADATA]
 
 

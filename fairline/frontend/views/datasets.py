@@ -28,7 +28,8 @@ def dataset(request: HttpRequest, slug: str) -> HttpResponse:
     found = find_dataset(request.user, slug)
 
     def page() -> HttpResponse:
-        return _overview(request, found, with_details(found.versions.filter(pk=found.latest_id or 0)).first())
+        latest = with_details(found.versions.filter(pk=found.latest_id or 0))
+        return _overview(request, found, latest.defer("comparison__files").first())
 
     return negotiated(request, page, partial(document_triples, found, request.user))
 
