@@ -30,7 +30,11 @@ urlpatterns = [
         SpectacularAPIView.as_view(content_negotiation_class=DefaultContentNegotiation),
         name="api-schema",
     ),
-    path("docs/", SpectacularSwaggerSplitView.as_view(url_name="api-schema"), name="api-docs"),
+    path(
+        "docs/",
+        SpectacularSwaggerSplitView.as_view(url_name="api-schema", template_name="frontend/api_docs.html"),
+        name="api-docs",
+    ),
     path("datasets/", datasets.Datasets.as_view(), name="api-datasets"),
     path(_DATASET, datasets.OneDataset.as_view(), name="api-dataset"),
     path(_DATASET + "related/", datasets.Related.as_view(), name="api-related"),

@@ -25,7 +25,7 @@ def load_demo(user: User) -> None:
     if Organisation.objects.filter(name=ORGANISATION, personal_to=None).exists():
         return
     organisation = add_organisation(user, ORGANISATION)
-    for metadata, files in (_sign_ups(), _scratch(), _diabetes(), _air_quality(), _wine(), _polluted_hours()):
+    for metadata, files in (_sign_ups(), _scratch(), _nuclei(), _air_quality(), _wine(), _polluted_hours()):
         dataset = create_dataset(user, organisation=organisation, **metadata)
         for name, frame in files:
             submit_upload(user, dataset.slug, [ContentFile(_encoded(name, frame), name)], confirm=True)
@@ -98,7 +98,7 @@ def _polluted_hours() -> tuple[dict[str, object], Files]:
 
 
 def _bundled(name: str) -> pl.DataFrame:
-    bunch = getattr(datasets, f"load_{name}")(**({"scaled": False} if name == "diabetes" else {}))
+    bunch = getattr(datasets, f"load_{name}")()
     return pl.DataFrame(bunch.data, schema=list(bunch.feature_names), orient="row")
 
 
@@ -113,11 +113,13 @@ def _wine() -> tuple[dict[str, object], Files]:
     return _about("Wine chemistry", description, "wine chemistry", themes=["AGRI"]), files
 
 
-def _diabetes() -> tuple[dict[str, object], Files]:
-    description = "Baseline measurements from Efron, Hastie, Johnstone and Tibshirani (2004). The data needs a grant."
-    return _about("Diabetes progression", description, "health", "restricted", themes=["HEAL"], lists_columns=True), [
-        ("diabetes.csv", _bundled("diabetes"))
-    ]
+def _nuclei() -> tuple[dict[str, object], Files]:
+    description = (
+        "The shapes of cell nuclei in 569 images, from Breast Cancer Wisconsin (Diagnostic) by Wolberg, Mangasarian, "
+        "Street and Street (UCI Machine Learning Repository). It is restricted here to show how access is granted."
+    )
+    about = _about("Cell nuclei", description, "health imaging", "restricted", themes=["HEAL"], lists_columns=True)
+    return about | {"license": "CC-BY-4.0"}, [("nuclei.csv", _bundled("breast_cancer"))]
 
 
 def _scratch() -> tuple[dict[str, object], Files]:

@@ -2,6 +2,7 @@
 
 from django import template
 from django.conf import settings
+from django.forms import BaseForm
 from django.utils.safestring import SafeString
 from django.utils.text import Truncator
 from markdown_it import MarkdownIt
@@ -89,3 +90,10 @@ def shown(value: object) -> str:
     if isinstance(value, dict | list):
         return ", ".join(map(shown, value.values() if isinstance(value, dict) else value))
     return "" if value is None else str(value)
+
+
+@register.filter
+def without_colons(form: BaseForm) -> BaseForm:
+    """For the forms of django-allauth, so that they look like ours."""
+    form.label_suffix = ""
+    return form

@@ -11,6 +11,7 @@ from fairline.catalogue.models import Dataset, Organisation, User
 from fairline.catalogue.models.description import DESCRIPTIVE
 from fairline.catalogue.services.datasets import ACCESS_FIELDS
 from fairline.catalogue.vocabularies import THEMES, languages
+from fairline.frontend.forms.base import Form
 from fairline.frontend.forms.fields import FilesField, ListField, RowsField, TransfersField
 from fairline.plain import Json
 
@@ -31,7 +32,7 @@ _WIDGETS: dict[str, Any] = {
 } | dict.fromkeys(("starts", "ends", "embargo_until"), forms.DateInput({"type": "date"}, "%Y-%m-%d"))
 
 
-class NewDatasetForm(forms.Form):
+class NewDatasetForm(Form):
     file = FilesField()
     transfer = TransfersField()
     title = forms.CharField(
@@ -45,7 +46,7 @@ class NewDatasetForm(forms.Form):
         self.fields["organisation"].queryset = organisations_maintained_by(user).order_by("name")  # type: ignore[attr-defined]
 
 
-class DescriptionForm(forms.Form):
+class DescriptionForm(Form):
     keywords = ListField(help_text="Separated by commas.")
     themes = forms.MultipleChoiceField(choices=THEMES, required=False, widget=forms.CheckboxSelectMultiple)
     languages = forms.MultipleChoiceField(choices=languages, required=False)
@@ -57,7 +58,7 @@ class DescriptionForm(forms.Form):
     suggested_licences = SUGGESTED
 
     def __init__(self, dataset: Dataset, suggested: Json, data: Any) -> None:
-        super().__init__(data, label_suffix="")
+        super().__init__(data)
         self.dataset, names = dataset, [*DESCRIPTIVE, *ACCESS_FIELDS]
         for name, field in forms.fields_for_model(Dataset, names, widgets=_WIDGETS).items():
             if name in _ADDRESSES:

@@ -4,6 +4,7 @@ from typing import Any
 
 from django import forms
 
+from fairline.frontend.forms.base import Form
 from fairline.frontend.forms.fields import ListField
 from fairline.plain import Json
 from fairline.toolkit.suggestions import Suggestion
@@ -17,7 +18,7 @@ _FIELDS: dict[str, type[forms.Field]] = {
 _COLUMN_LISTS = ("columns", "on")
 
 
-class StepForm(forms.Form):
+class StepForm(Form):
     use = forms.BooleanField(required=False)
 
     def __init__(self, operation: Json, columns: list[str], suggestion: Suggestion, data: Any) -> None:
@@ -57,7 +58,7 @@ def _field(parameter: Json, columns: list[str]) -> forms.Field:
     return _FIELDS[parameter["type"]](required=False, **shared)
 
 
-class RunForm(forms.Form):
+class RunForm(Form):
     effort = forms.ChoiceField(
         choices=[(effort, effort) for effort in ("frugal", "balanced", "thorough")], initial="balanced"
     )

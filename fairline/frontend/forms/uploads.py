@@ -7,6 +7,7 @@ from typing import Any
 from django import forms
 
 from fairline.catalogue.models import Dataset
+from fairline.frontend.forms.base import Form
 from fairline.frontend.forms.fields import FilesField, ListField, TransfersField
 from fairline.tables.options import DATE_ORDERS, DECIMAL_MARKS, ReadOptions
 
@@ -21,7 +22,7 @@ class SchemaField(forms.JSONField):
         return super().clean(value) or {}
 
 
-class RulesForm(forms.Form):
+class RulesForm(Form):
     rules = SchemaField(
         required=False,
         widget=forms.Textarea(attrs={"rows": 22, "class": "code", "spellcheck": "false"}),
@@ -43,7 +44,7 @@ class RulesForm(forms.Form):
         return found | {"missing": dataset.reading_options.get("missing", [])}
 
 
-class UploadForm(forms.Form):
+class UploadForm(Form):
     file = FilesField()
     transfer = TransfersField()
     remove = forms.MultipleChoiceField(label="Files to remove", required=False, widget=forms.CheckboxSelectMultiple)
@@ -58,7 +59,7 @@ class UploadForm(forms.Form):
             del self.fields["remove"], self.fields["append"], self.fields["confirm"]
 
 
-class OptionsForm(forms.Form):
+class OptionsForm(Form):
     """The reading options, from their one declaration."""
 
     _CHOICES = {"decimal": DECIMAL_MARKS, "date_order": DATE_ORDERS}
@@ -81,12 +82,12 @@ class OptionsForm(forms.Form):
         return {name: value for name, value in self.cleaned_data.items() if value != []}
 
 
-class DecisionForm(forms.Form):
+class DecisionForm(Form):
     reason = forms.CharField(required=False, widget=forms.Textarea(attrs={"rows": 2}), label="Why may it go out?")
     confirm = forms.BooleanField(required=False, label="Release it over the later version")
 
 
-class ErasureForm(forms.Form):
+class ErasureForm(Form):
     value = forms.CharField(
         required=False,
         max_length=300,

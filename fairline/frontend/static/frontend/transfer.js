@@ -73,7 +73,8 @@ for (const form of document.querySelectorAll("form[data-transfers]")) {
       const transfers = await sendAll(form, [...chooser.files], bar);
       for (const earlier of form.querySelectorAll("input[name=transfer]")) earlier.remove();
       for (const { path } of transfers) {
-        form.append(Object.assign(document.createElement("input"), { type: "hidden", name: "transfer", value: path.split("/").at(-2) }));
+        // Not form.append, which a field of that name hides.
+        form.appendChild(Object.assign(document.createElement("input"), { type: "hidden", name: "transfer", value: path.split("/").at(-2) }));
       }
       chooser.value = "";
       form.submit();
