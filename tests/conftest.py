@@ -1,9 +1,9 @@
-import shutil
 import subprocess
 
 import pytest
 from hypothesis import settings as hypothesis_settings
 
+from tests.support.browser import DESK, find_chromium, launch, sign_in
 from tests.support.needs import lacking
 from tests.support.service import COMMAND, Service
 
@@ -53,27 +53,30 @@ def service(tmp_path_factory):
 
 
 @pytest.fixture
-def page(service):
-    """Chromium, signed in to the running service."""
+def visitor(service):
+    """Opens Chromium windows that share no cookies. A script error, or a request to another host, fails the test."""
     from playwright.sync_api import sync_playwright
 
-    path = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    if not path:
+    if not find_chromium():
         lacking("needs Chromium on the PATH")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=path, args=["--disable-background-networking"])
-        page = browser.new_page(base_url=service.url)
+    errors, ours = [], (f"{service.url}/", f"blob:{service.url}/", "data:")
+
+    def window():
+        page = browser.new_page(base_url=service.url, viewport=DESK)
         page.set_default_timeout(60_000)
-        errors = []
         page.on("pageerror", lambda error: errors.append(error))
-        page.on(
-            "request",
-            lambda request: request.url.startswith((service.url, "data:")) or errors.append(request.url),
-        )
-        page.goto("/accounts/login/")
-        page.get_by_label("Username").fill("admin")
-        page.get_by_label("Password", exact=True).fill(service.password)
-        page.get_by_role("button", name="Sign in").click()
-        yield page
+        page.on("request", lambda request: request.url.startswith(ours) or errors.append(request.url))
+        page.on("console", lambda line: "Content Security Policy" in line.text and errors.append(line.text))
+        return page
+
+    with sync_playwright() as playwright:
+        browser = launch(playwright)
+        yield window
         browser.close()
     assert not errors
+
+
+@pytest.fixture
+def page(service, visitor):
+    """Chromium, signed in to the running service."""
+    return sign_in(visitor(), "admin", service.password)

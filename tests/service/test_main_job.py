@@ -57,12 +57,13 @@ def test_air_quality_through_the_browser(service, page, saved):
     cut = without_tenth(fairline.read(corrected).to_polars())
     page.get_by_role("link", name="New dataset").click()
     page.get_by_label("Title").fill("Air Quality")
-    page.get_by_label("Public").check()
     page.get_by_label("Files").set_input_files(original)
-    page.get_by_role("button", name="Create").click()
+    page.get_by_role("button", name="Continue").click()
+    page.get_by_role("radio", name="Public").check()
+    page.get_by_role("button", name="Save and release").click()
     page.get_by_role("link", name="version 1.0.0").click()
 
-    page.get_by_text("9,357 rows").wait_for()
+    page.get_by_text("9,357 rows", exact=True).wait_for()
     for name in ("CO(GT)", "C6H6(GT)", "T", "RH", "AH"):
         row = page.get_by_role("row").filter(has=page.get_by_role("rowheader", name=name, exact=True))
         assert row.get_by_role("cell").first.inner_text() == "number"
@@ -74,7 +75,7 @@ def test_air_quality_through_the_browser(service, page, saved):
     }
     for number, path in copies.items():
         page.get_by_role("link", name="Upload", exact=True).click()
-        page.get_by_label("Files:").set_input_files(path)
+        page.get_by_label("Files", exact=True).set_input_files(path)
         page.get_by_role("button", name="Upload").click()
         page.get_by_role("link", name=f"version {number}").wait_for()
     assert page.locator(".badge.derivation").is_visible()
@@ -98,7 +99,7 @@ def test_a_maintainer_releases_a_held_upload_in_the_browser(service, page):
 
 def test_a_refused_upload_shows_its_cause_on_the_form(service, page, saved):
     page.goto(f"/datasets/{service.create('Refused')}/uploads")
-    page.get_by_label("Files:").set_input_files(saved(readings()))
+    page.get_by_label("Files", exact=True).set_input_files(saved(readings()))
     page.get_by_text("Reading options").click()
     page.get_by_label("Encoding").fill("runes")
     page.get_by_role("button", name="Upload").click()

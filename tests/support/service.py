@@ -90,6 +90,11 @@ class Service:
 
         return wait_for(finished, seconds, pause=0.05)
 
+    def wait_for_demo(self):
+        for dataset in self.api.get("/api/v1/datasets/", params={"organisation": "fairline-demo"}).json()["results"]:
+            for upload in self.api.get(f"/api/v1/datasets/{dataset['slug']}/uploads/").json()["results"]:
+                self.outcome(upload["url"])
+
     def upload(self, slug, content, name="data.csv", **fields):
         return self.outcome(self.send(slug, content, name, **fields))
 
