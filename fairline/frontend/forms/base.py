@@ -7,4 +7,5 @@ class Form(forms.Form):
     """Labels stand above their fields, so they need no colon."""
 
     def __init__(self, *args: Any, **details: Any) -> None:
-        super().__init__(*args, **{"label_suffix": ""} | details)
+        super().__init__(*args, **details)
+        self.label_suffix = ""
