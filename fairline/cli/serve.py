@@ -56,11 +56,14 @@ def _only_one(home: Path) -> IO[str]:
 
 def _listen(host: str, port: int) -> socket.socket:
     try:
-        return socket.create_server(
+        listener = socket.create_server(
             (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=512
         )
     except OSError as error:
         raise InputError(f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --port.") from error
+    # Connections that arrive before the server has started inherit this, and would otherwise lag.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def _prepare(*, demo: bool) -> str:
