@@ -3,6 +3,7 @@
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.views.decorators.http import require_safe
 
 from fairline.catalogue import audit
 from fairline.catalogue.access import Access, find_dataset
@@ -64,6 +65,7 @@ def rules(request: HttpRequest, slug: str) -> HttpResponse:
     return render(request, "frontend/rules.html", about(found, "rules") | {"form": form})
 
 
+@require_safe
 @login_required
 def activity(request: HttpRequest, slug: str) -> HttpResponse:
     page = page_of(request, audit.of_dataset(request.user, slug))
