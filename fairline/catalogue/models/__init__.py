@@ -1,5 +1,6 @@
 from fairline.catalogue.models.changes import Change, ChangeCounter
 from fairline.catalogue.models.datasets import Dataset
+from fairline.catalogue.models.feeds import Delisting, Rendering
 from fairline.catalogue.models.files import File, Marks, Preview, Reading, StoredTable
 from fairline.catalogue.models.jobs import Job
 from fairline.catalogue.models.lineage import Link, SketchToken
@@ -19,6 +20,7 @@ __all__ = [
     "Comparison",
     "Copy",
     "Dataset",
+    "Delisting",
     "Erasure",
     "File",
     "Follow",
@@ -32,6 +34,7 @@ __all__ = [
     "Organisation",
     "Preview",
     "Reading",
+    "Rendering",
     "ReviewLink",
     "SketchToken",
     "StoredTable",
