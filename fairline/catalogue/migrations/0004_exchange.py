@@ -1,4 +1,8 @@
+import django.core.validators
 import django.db.models.deletion
+import uuid
+from decimal import Decimal
+from django.conf import settings
 from django.db import migrations, models
 
 
@@ -70,9 +74,186 @@ class Migration(migrations.Migration):
                     ("erasure", "Erasure"),
                     ("embargo", "Embargo"),
                     ("mail", "Mail"),
+                    ("offer", "Offer"),
                     ("rendering", "Rendering"),
                 ],
                 max_length=20,
             ),
+        ),
+        migrations.CreateModel(
+            name="Agreement",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("uuid", models.UUIDField(default=uuid.uuid4, editable=False, unique=True)),
+                (
+                    "terms",
+                    models.JSONField(help_text="The offer's terms, and the dataset's title and licence, as they were."),
+                ),
+                ("created", models.DateTimeField(auto_now_add=True)),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="agreements",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["-pk"],
+            },
+        ),
+        migrations.CreateModel(
+            name="AgreementGrant",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("created", models.DateTimeField(auto_now_add=True)),
+                ("expires", models.DateTimeField(blank=True, null=True)),
+                ("revoked", models.DateTimeField(blank=True, null=True)),
+                (
+                    "started",
+                    models.DateTimeField(blank=True, help_text="Null while payment is not confirmed.", null=True),
+                ),
+                (
+                    "agreement",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="grant", to="catalogue.agreement"
+                    ),
+                ),
+                (
+                    "confirmed_by",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="BuyerGrant",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("created", models.DateTimeField(auto_now_add=True)),
+                ("expires", models.DateTimeField(blank=True, null=True)),
+                ("revoked", models.DateTimeField(blank=True, null=True)),
+                ("uuid", models.UUIDField(default=uuid.uuid4, editable=False, unique=True)),
+                (
+                    "buyer",
+                    models.CharField(help_text="The marketplace's own identifier for its buyer.", max_length=200),
+                ),
+                (
+                    "versions",
+                    models.CharField(
+                        help_text="One version (1.2.0), a series (1.2.x or 1.x), or x for all.",
+                        max_length=40,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "^(([0-9]+\\.){0,2}x|[0-9]+\\.[0-9]+\\.[0-9]+)\\Z",
+                                "Write it as 1.2.0, 1.2.x, 1.x or x.",
+                            )
+                        ],
+                    ),
+                ),
+                (
+                    "dataset",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="buyer_grants", to="catalogue.dataset"
+                    ),
+                ),
+                (
+                    "marketplace",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="buyer_grants",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["-pk"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Offer",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("uuid", models.UUIDField(default=uuid.uuid4, editable=False, unique=True)),
+                ("revision", models.PositiveIntegerField(default=1, help_text="It rises with every edit.")),
+                ("title", models.CharField(max_length=200)),
+                ("policy", models.JSONField(help_text="ODRL rules, under permission, prohibition and obligation.")),
+                (
+                    "price",
+                    models.DecimalField(
+                        blank=True,
+                        decimal_places=2,
+                        max_digits=12,
+                        null=True,
+                        validators=[django.core.validators.MinValueValidator(Decimal("0"))],
+                    ),
+                ),
+                ("currency", models.CharField(blank=True, help_text="Its ISO 4217 code, such as EUR.", max_length=3)),
+                (
+                    "days",
+                    models.PositiveIntegerField(
+                        blank=True,
+                        help_text="How long access lasts. By default, until it is revoked.",
+                        null=True,
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(3650),
+                        ],
+                    ),
+                ),
+                ("starts", models.DateTimeField(blank=True, help_text="From when it can be accepted.", null=True)),
+                ("ends", models.DateTimeField(blank=True, help_text="Until when it can be accepted.", null=True)),
+                ("withdrawn", models.BooleanField(default=False)),
+                (
+                    "dataset",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="offers", to="catalogue.dataset"
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["pk"],
+            },
+        ),
+        migrations.AddField(
+            model_name="agreement",
+            name="offer",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT, related_name="agreements", to="catalogue.offer"
+            ),
+        ),
+        migrations.CreateModel(
+            name="Marketplace",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("created", models.DateTimeField(auto_now_add=True)),
+                (
+                    "dataset",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="marketplaces", to="catalogue.dataset"
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="marketplaces",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["pk"],
+                "constraints": [models.UniqueConstraint(fields=("dataset", "user"), name="authorised_once")],
+            },
         ),
     ]

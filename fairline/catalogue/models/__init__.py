@@ -4,6 +4,7 @@ from fairline.catalogue.models.feeds import Delisting, Rendering
 from fairline.catalogue.models.files import File, Marks, Preview, Reading, StoredTable
 from fairline.catalogue.models.jobs import Job
 from fairline.catalogue.models.lineage import Link, SketchToken
+from fairline.catalogue.models.market import Agreement, AgreementGrant, BuyerGrant, Marketplace, Offer
 from fairline.catalogue.models.people import Invitation, Membership, Organisation, Token, User
 from fairline.catalogue.models.privacy import Copy, Erasure
 from fairline.catalogue.models.records import AuditEntry, Mail
@@ -13,7 +14,10 @@ from fairline.catalogue.models.versions import ChangeIndex, Comparison, Version,
 
 __all__ = [
     "AccessRequest",
+    "Agreement",
+    "AgreementGrant",
     "AuditEntry",
+    "BuyerGrant",
     "Change",
     "ChangeCounter",
     "ChangeIndex",
@@ -29,8 +33,10 @@ __all__ = [
     "Job",
     "Link",
     "Mail",
+    "Marketplace",
     "Marks",
     "Membership",
+    "Offer",
     "Organisation",
     "Preview",
     "Reading",

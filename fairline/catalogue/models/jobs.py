@@ -12,6 +12,7 @@ class Job(models.Model):
         ERASURE = "erasure"
         EMBARGO = "embargo"
         MAIL = "mail"
+        OFFER = "offer"
         RENDERING = "rendering"
 
     class State(models.TextChoices):
