@@ -61,6 +61,16 @@ class Migration(migrations.Migration):
             name="remote",
             field=models.JSONField(blank=True, default=dict, help_text="What a harvested dataset has at its source."),
         ),
+        migrations.AddField(
+            model_name="upload",
+            name="idempotency_key",
+            field=models.CharField(blank=True, max_length=255),
+        ),
+        migrations.AddField(
+            model_name="upload",
+            name="request_digest",
+            field=models.CharField(blank=True, help_text="Of what was sent under that key.", max_length=64),
+        ),
         migrations.AlterField(
             model_name="job",
             name="kind",
@@ -230,6 +240,25 @@ class Migration(migrations.Migration):
             field=models.ForeignKey(
                 on_delete=django.db.models.deletion.PROTECT, related_name="agreements", to="catalogue.offer"
             ),
+        ),
+        migrations.CreateModel(
+            name="DownloadCount",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("day", models.DateField()),
+                ("count", models.BigIntegerField(default=0)),
+                (
+                    "file",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="downloads",
+                        to="catalogue.versionfile",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("file", "day"), name="one_count_a_day")],
+            },
         ),
         migrations.CreateModel(
             name="Marketplace",

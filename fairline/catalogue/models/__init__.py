@@ -10,6 +10,7 @@ from fairline.catalogue.models.privacy import Copy, Erasure
 from fairline.catalogue.models.records import AuditEntry, Mail
 from fairline.catalogue.models.sharing import AccessRequest, Follow, Grant, ReviewLink
 from fairline.catalogue.models.uploads import Transfer, Upload, UploadFile
+from fairline.catalogue.models.usage import DownloadCount
 from fairline.catalogue.models.versions import ChangeIndex, Comparison, Version, VersionFile
 
 __all__ = [
@@ -25,6 +26,7 @@ __all__ = [
     "Copy",
     "Dataset",
     "Delisting",
+    "DownloadCount",
     "Erasure",
     "File",
     "Follow",

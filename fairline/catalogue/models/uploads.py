@@ -47,6 +47,8 @@ class Upload(models.Model):
     append = models.BooleanField(default=False)
     confirm = models.BooleanField(default=False)
     treatments = models.JSONField(default=dict, help_text="A maintainer's choices for its anonymised copy, by column.")
+    idempotency_key = models.CharField(max_length=255, blank=True)
+    request_digest = models.CharField(max_length=64, blank=True, help_text="Of what was sent under that key.")
 
     # A run of a recipe is an upload whose file is made from a stored table.
     recipe = models.JSONField(default=dict)
