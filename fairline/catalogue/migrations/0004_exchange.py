@@ -33,6 +33,7 @@ class Migration(migrations.Migration):
                 (
                     "dataset",
                     models.OneToOneField(
+                        db_constraint=False,
                         on_delete=django.db.models.deletion.CASCADE,
                         primary_key=True,
                         related_name="rendering",

@@ -18,7 +18,10 @@ class Delisting(models.Model):
 class Rendering(models.Model):
     """What anyone may see of a dataset, in each RDF syntax, compressed. Any change to the dataset deletes it."""
 
-    dataset = models.OneToOneField(Dataset, models.CASCADE, primary_key=True, related_name="rendering")
+    # Rows are added under the change counter's lock. A constraint would then wait for the dataset's, and deadlock.
+    dataset = models.OneToOneField(
+        Dataset, models.CASCADE, primary_key=True, related_name="rendering", db_constraint=False
+    )
     edition = models.CharField(max_length=16, help_text="Stands for the code and the base URL that it was made with.")
     access = models.SmallIntegerField(help_text="The public's, then. An embargo ends by the calendar alone.")
     ttl = models.BinaryField()
