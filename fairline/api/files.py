@@ -1,25 +1,24 @@
 """Downloads and profiles, for the files of versions and of uploads alike."""
 
-from pathlib import PurePosixPath
 from uuid import UUID
 
-from django.core.files.storage import default_storage
 from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404
-from django.utils.cache import get_conditional_response
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from fairline.api.tables import ROW_PARAMETERS, attachment, converted, page_of_rows
+from fairline.api.downloads import download_response
+from fairline.api.tables import ROW_PARAMETERS, page_of_rows
 from fairline.catalogue import rates
 from fairline.catalogue.lookups import find_file, find_table, find_upload
 from fairline.catalogue.models import Copy, UploadFile, VersionFile
 from fairline.catalogue.parts import open_table
 from fairline.catalogue.services.queries import run_sql
 from fairline.catalogue.services.review import copies_of
+from fairline.catalogue.services.usage import downloads_of
 
 TABLE = OpenApiParameter("table", str, description="A sheet or a member of an archive. The default is the first.")
 FORMAT = OpenApiParameter("format", str, enum=["csv", "tsv", "parquet", "jsonl", "xlsx"])
@@ -42,19 +41,13 @@ def find_either(
 
 
 class Download(APIView):
-    @extend_schema(parameters=[FORMAT, TABLE], responses={(200, "*/*"): OpenApiTypes.BINARY})
+    @extend_schema(
+        parameters=[FORMAT, TABLE, *ROW_PARAMETERS[2:]],
+        responses={(status, "*/*"): OpenApiTypes.BINARY for status in (200, 206)},
+    )
     def get(self, request: Request, **address: str) -> HttpResponseBase:
         """The file, byte for byte as it was uploaded; or, with `format`, one of its tables as it was read."""
-        file = find_either(request, **address)  # type: ignore[arg-type]
-        if wanted := request.query_params.get("format"):
-            rates.spend(request, "conversions")
-            table = open_table(find_table(file.reading, request.query_params.get("table")))
-            return converted(table, f"{PurePosixPath(file.name).stem}.{wanted}")
-        etag = f'"{file.file.sha256}"'
-        unchanged = get_conditional_response(request._request, etag=etag)
-        response = unchanged or attachment(default_storage.open(file.file.key), file.name)
-        response["ETag"] = etag
-        return response
+        return download_response(request, find_either(request, **address))  # type: ignore[arg-type]
 
 
 class TableRows(APIView):
@@ -84,3 +77,10 @@ class Sql(APIView):
         table = find_table(file.reading, request.query_params.get("table"))
         rates.spend(request, "SQL queries")
         return Response(run_sql(table, request.query_params.get("query", "")))
+
+
+class DownloadCounts(APIView):
+    @extend_schema(responses=OpenApiTypes.OBJECT)
+    def get(self, request: Request, slug: str) -> Response:
+        """How often the files were downloaded: in all, by version, and on each of the last 90 days."""
+        return Response(downloads_of(request.user, slug))

@@ -26,6 +26,7 @@ ROW_PARAMETERS = [
     OpenApiParameter("limit", int, description=f"At most {MOST_ROWS}."),
     OpenApiParameter("sort", str, description=f"A column. To filter, add where.COLUMN. {RowQuery.__doc__}"),
     OpenApiParameter("order", str, enum=["asc", "desc"]),
+    OpenApiParameter("column", str, many=True, description="Only these columns."),
 ]
 
 
@@ -49,7 +50,7 @@ def converted(table: "Table", name: str) -> FileResponse:
 def page_of_rows(table: "Table", request: Request) -> Response:
     from fairline.tables.browse import browse
 
-    query = RowQuery.parse(request.query_params.dict())
+    query = RowQuery.parse(request.query_params)
     page = browse(table, query)
     paging = {"count": page.count, "next": next_page(request, query, page.count)}
     return Response(paging | {"row_numbers": page.numbers, "results": plain(page.rows.to_dicts())})

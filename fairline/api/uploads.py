@@ -3,7 +3,7 @@ from typing import Any
 from uuid import UUID
 
 from django.db.models import QuerySet
-from drf_spectacular.utils import extend_schema, extend_schema_field
+from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_field
 from rest_framework import serializers
 from rest_framework.generics import ListAPIView
 from rest_framework.request import Request
@@ -22,6 +22,8 @@ from fairline.catalogue.services.uploads import discard_upload, submit_upload
 from fairline.plain import Json
 from fairline.tables.options import ReadOptions
 
+IDEMPOTENCY_KEY = OpenApiParameter("Idempotency-Key", str, "header", description="Makes it safe to send this again.")
+
 
 class TransferField(serializers.UUIDField):
     """By its address, or the identifier that ends it."""
@@ -33,6 +35,7 @@ class TransferField(serializers.UUIDField):
 class SubmissionSerializer(serializers.Serializer[Any]):
     file = serializers.ListField(child=serializers.FileField(allow_empty_file=True, max_length=255), required=False)
     transfer = serializers.ListField(child=TransferField(), required=False, help_text="Finished tus uploads.")
+    sha256 = serializers.ListField(child=serializers.CharField(), required=False, help_text="Of every file, to check.")
     remove = serializers.ListField(child=serializers.CharField(), required=False, help_text="Files to drop, by name.")
     append = serializers.BooleanField(default=False, help_text="Keep the earlier files beside a further period.")
     confirm = serializers.BooleanField(default=False, help_text="Release it even if it looks like a mistake.")
@@ -67,6 +70,7 @@ class KeptValueSerializer(serializers.Serializer[Any]):
 
 class UploadSerializer(serializers.ModelSerializer[Upload]):
     url = serializers.SerializerMethodField()
+    page_url = serializers.SerializerMethodField()
     version = serializers.CharField(source="version.number", allow_null=True, read_only=True)
     relation = serializers.CharField(source="comparison.relation", allow_null=True, read_only=True)
     bump = serializers.CharField(source="comparison.bump", allow_null=True, read_only=True)
@@ -78,12 +82,15 @@ class UploadSerializer(serializers.ModelSerializer[Upload]):
     class Meta:
         model = Upload
         fields = [
-            *["url", "state", "step", "created", "version", "relation", "bump", "error", "holds", "reason"],
+            *["url", "page_url", "state", "step", "created", "version", "relation", "bump", "error", "holds", "reason"],
             *["progress", "steps", "files", "originals", "copies", "comparison"],
         ]
 
     def get_url(self, upload: Upload) -> str:
         return link("api-upload", upload.dataset.slug, upload.uuid)
+
+    def get_page_url(self, upload: Upload) -> str:
+        return link("upload", upload.dataset.slug, upload.uuid)
 
     def get_comparison(self, upload: Upload) -> Json | None:
         return describe_comparison(upload.comparison) if hasattr(upload, "comparison") else None
@@ -132,7 +139,11 @@ class Uploads(ListAPIView[Upload]):
             "files__file", "version__files__file"
         )
 
-    @extend_schema(request={"multipart/form-data": SubmissionSerializer}, responses={202: UploadSerializer})
+    @extend_schema(
+        request={"multipart/form-data": SubmissionSerializer},
+        parameters=[IDEMPOTENCY_KEY],
+        responses={202: UploadSerializer},
+    )
     def post(self, request: Request, slug: str) -> Response:
         """Send files. Ask the returned address until the state is no longer `processing`."""
         find_dataset(request.user, slug, Access.MAINTAIN)  # before the body is read
@@ -142,8 +153,8 @@ class Uploads(ListAPIView[Upload]):
             for option in fields(ReadOptions)
             if sent.get(option.name) not in (None, [])
         }
-        choices: Json = {name: sent[name] for name in ("remove", "append", "confirm") if name in sent}
-        choices["transfers"] = sent.get("transfer", [])
+        choices: Json = {name: sent[name] for name in ("remove", "append", "confirm", "sha256") if name in sent}
+        choices |= {"transfers": sent.get("transfer", []), "key": request.headers.get("Idempotency-Key", "")}
         return accepted(submit_upload(signed_in(request), slug, sent.get("file", []), options=options, **choices))
 
 

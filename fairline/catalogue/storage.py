@@ -34,11 +34,15 @@ def _sync(path: Path) -> None:
         os.close(descriptor)
 
 
-def store_file(dataset: Dataset, content: "DjangoFile[Any]") -> File:
+def checksum_of(content: "DjangoFile[Any]") -> str:
     digest = hashlib.sha256()
     for chunk in content.chunks(1 << 20):
         digest.update(chunk)
-    file = File(dataset=dataset, sha256=digest.hexdigest(), size=content.size)
+    return digest.hexdigest()
+
+
+def store_file(dataset: Dataset, content: "DjangoFile[Any]", checksum: str = "") -> File:
+    file = File(dataset=dataset, sha256=checksum or checksum_of(content), size=content.size)
     if not default_storage.exists(file.key):
         default_storage.save(file.key, content)
     return dataset.files.get_or_create(sha256=file.sha256, defaults={"size": file.size})[0]

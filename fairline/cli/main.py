@@ -4,14 +4,17 @@ from typing import NoReturn
 
 import click
 
-from fairline.cli import admin, local
+from fairline.cli import admin, local, remote
 from fairline.errors import InputError
 
 _BAD_INPUT = 2
 _INTERRUPTED = 130
 
 
-@click.group(commands=[*local.COMMANDS, *admin.COMMANDS], context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    commands=[*local.COMMANDS, *remote.COMMANDS, *admin.COMMANDS],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(package_name="fairline")
 def fairline() -> None:
     """A data catalogue that tells you what changed."""

@@ -33,19 +33,12 @@ class RowPage:
 
 
 def browse(table: Table, query: RowQuery) -> RowPage:
-    for name in [*query.filters, *filter(None, [query.sort])]:
-        if name not in table.types:
-            raise InputError(f"There is no column {quoted(name)}.")
-    lazy, offset = table.data.lazy(), min(query.offset, table.rows)
+    chosen, offset = _chosen(table, query), min(query.offset, table.rows)
+    lazy = _only(table.data.lazy(), query)
     if not query.filters and not query.sort:
         rows = lazy.slice(offset, query.limit).collect()
         return RowPage(table.rows, list(range(offset + 1, offset + 1 + rows.height)), rows)
-    chosen = lazy.with_row_index(_PLACE)
-    for name, text in query.filters.items():
-        chosen = chosen.filter(_condition(name, table.schema[name], text.strip()))
     count = chosen.select(pl.len()).collect().item() if query.filters else table.rows
-    if query.sort:
-        chosen = chosen.sort(pl.col(query.sort), _PLACE, descending=[query.descending, False], nulls_last=True)
     places = chosen.select(_PLACE).slice(offset, query.limit).collect()
     rows = places.join(
         lazy.with_row_index(_PLACE).filter(pl.col(_PLACE).is_in(places.to_series().implode())).collect(),
@@ -53,6 +46,28 @@ def browse(table: Table, query: RowQuery) -> RowPage:
         maintain_order="left",
     )
     return RowPage(count, (places.to_series() + 1).to_list(), rows.drop(_PLACE))
+
+
+def narrowed(table: Table, query: RowQuery) -> Table:
+    """All the rows that a query asks for, not only a page."""
+    return Table(_only(_chosen(table, query).drop(_PLACE), query).collect()) if query.narrows else table
+
+
+def _only(lazy: pl.LazyFrame, query: RowQuery) -> pl.LazyFrame:
+    names = lazy.collect_schema().names()
+    return lazy.select(pl.nth(names.index(name)) for name in query.columns) if query.columns else lazy
+
+
+def _chosen(table: Table, query: RowQuery) -> pl.LazyFrame:
+    for name in [*query.filters, *query.columns, *filter(None, [query.sort])]:
+        if name not in table.types:
+            raise InputError(f"There is no column {quoted(name)}.")
+    chosen = table.data.lazy().with_row_index(_PLACE)
+    for name, text in query.filters.items():
+        chosen = chosen.filter(_condition(name, table.schema[name], text.strip()))
+    if query.sort:
+        chosen = chosen.sort(pl.col(query.sort), _PLACE, descending=[query.descending, False], nulls_last=True)
+    return chosen
 
 
 def _condition(name: str, dtype: pl.DataType, text: str) -> pl.Expr:

@@ -1,7 +1,9 @@
 """Receiving uploads, and deciding on held ones."""
 
+import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 from uuid import UUID
 
@@ -11,12 +13,16 @@ from django.db import transaction
 from fairline.catalogue import audit, jobs, purging
 from fairline.catalogue.access import Access, find_dataset
 from fairline.catalogue.lookups import find_upload
-from fairline.catalogue.models import Job, Upload, UploadFile, User
+from fairline.catalogue.models import Dataset, File, Job, Upload, UploadFile, User
+from fairline.catalogue.secrets import digest_of
 from fairline.catalogue.services.transfers import Joined, find_transfer
-from fairline.catalogue.storage import store_file
+from fairline.catalogue.storage import checksum_of, store_file
 from fairline.errors import ConflictError, InputError
 from fairline.phrases import counted, listed, quoted
+from fairline.tables.limits import check_limit
 from fairline.tables.options import ReadOptions
+
+_LONGEST_KEY = 255
 
 
 def submit_upload(
@@ -29,28 +35,53 @@ def submit_upload(
     remove: Sequence[str] = (),
     append: bool = False,
     confirm: bool = False,
+    sha256: Sequence[str] = (),
+    key: str = "",
 ) -> Upload:
-    """When this returns, the bytes and the job are safely stored."""
+    """When this returns, the bytes and the job are safely stored. Sent again under its `key`, it makes nothing new."""
     dataset = find_dataset(user, slug, Access.MAINTAIN)
+    given = ReadOptions.parse(options or {}).to_json()
+    choices = {"options": given, "remove": list(remove), "append": append, "confirm": confirm}
+    checksums = list(map(checksum_of, files))
+    sent = [choices, [content.name for content in files], checksums, list(map(str, transfers))]
+    digest = digest_of(json.dumps(sent)) if key else ""
+    if earlier := _sent_before(dataset, user, key, digest):
+        return earlier
     transferred = [find_transfer(user, uuid) for uuid in transfers]
-    files = [*files, *map(Joined, transferred)]
+    joined = list(map(Joined, transferred))
+    stored = _store(dataset, [*files, *joined], [*checksums, *map(checksum_of, joined)], sha256, removes=bool(remove))
+    with transaction.atomic():
+        Dataset.objects.select_for_update().get(pk=dataset.pk)
+        if earlier := _sent_before(dataset, user, key, digest):  # its twin arrived at the same time
+            return earlier
+        upload = dataset.uploads.create(user=user, idempotency_key=key, request_digest=digest, **choices)
+        UploadFile.objects.bulk_create(UploadFile(upload=upload, name=name, file=file) for name, file in stored.items())
+        for transfer in transferred:
+            transfer.delete()
+        audit.note(user, f"uploaded {counted(len(stored), 'file')}", dataset)
+        queue_upload(upload)
+    return upload
+
+
+def _sent_before(dataset: Dataset, user: User, key: str, digest: str) -> Upload | None:
+    check_limit(len(key), _LONGEST_KEY, "the characters of an idempotency key")
+    earlier = dataset.uploads.filter(user=user, idempotency_key=key).first() if key else None
+    if earlier and earlier.request_digest != digest:
+        raise ConflictError("This idempotency key was used for something else.")
+    return earlier
+
+
+def _store(
+    dataset: Dataset, files: list["DjangoFile[Any]"], checksums: list[str], promised: Sequence[str], *, removes: bool
+) -> dict[str, File]:
     names = [content.name or "file" for content in files]
-    if not files and not remove:
+    if not files and not removes:
         raise InputError("Send at least one file, or name one to remove.")
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise InputError(f"Two files are called {listed(map(quoted, repeated))}.")
-    given = ReadOptions.parse(options or {}).to_json()
-    stored = [store_file(dataset, content) for content in files]
-    with transaction.atomic():
-        upload = dataset.uploads.create(user=user, options=given, remove=list(remove), append=append, confirm=confirm)
-        UploadFile.objects.bulk_create(
-            UploadFile(upload=upload, name=name, file=file) for name, file in zip(names, stored, strict=True)
-        )
-        for transfer in transferred:
-            transfer.delete()
-        audit.note(user, f"uploaded {counted(len(files), 'file')}", dataset)
-        queue_upload(upload)
-    return upload
+    if promised and sorted(map(str.lower, promised)) != sorted(checksums):
+        raise ConflictError("What arrived does not match the checksums. Send it again.")
+    return dict(zip(names, map(partial(store_file, dataset), files, checksums), strict=True))
 
 
 @transaction.atomic

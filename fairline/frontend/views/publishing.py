@@ -11,6 +11,7 @@ from fairline.catalogue.models import Upload
 from fairline.catalogue.services.datasets import create_dataset, edit_dataset
 from fairline.catalogue.services.transfers import find_transfer
 from fairline.catalogue.services.uploads import submit_upload
+from fairline.catalogue.services.usage import downloads_of
 from fairline.catalogue.suggestions import suggest_metadata, title_from
 from fairline.errors import InputError
 from fairline.frontend.forms.description import DescriptionForm, NewDatasetForm
@@ -69,6 +70,5 @@ def rules(request: HttpRequest, slug: str) -> HttpResponse:
 @login_required
 def activity(request: HttpRequest, slug: str) -> HttpResponse:
     page = page_of(request, audit.of_dataset(request.user, slug))
-    return render(
-        request, "frontend/activity.html", about(find_dataset(request.user, slug), "activity") | {"page": page}
-    )
+    context = {"page": page, "downloads": downloads_of(request.user, slug)}
+    return render(request, "frontend/activity.html", about(find_dataset(request.user, slug), "activity") | context)

@@ -1,0 +1,40 @@
+from io import BytesIO
+
+import polars as pl
+import polars.selectors as cs
+
+from fairline.client.server import RefusalError, RemoteDataset, Server, readable_files
+from fairline.errors import InputError
+from fairline.phrases import listed, quoted
+from fairline.plain import Json
+
+
+def load(
+    url: str, version: str | None = None, *, file: str | None = None, table: str | None = None, token: str | None = None
+) -> pl.DataFrame:
+    """The newest version that fits, such as "1.x", with the files that have the same columns joined as its periods."""
+    dataset = RemoteDataset(url, token)
+    files = [one for one in readable_files(dataset.version(version)) if file in (None, one["name"])]
+    frames = {one["name"]: frame for one in files if (frame := _frame(dataset.server, one, table)) is not None}
+    if not frames:
+        raise InputError("That version has no such table.")
+    if len({frozenset(frame.columns) for frame in frames.values()}) > 1:
+        raise InputError(f"The tables have different columns. Choose one with file=: {listed(map(quoted, frames))}.")
+    return pl.concat(_in_time_order(list(frames.values())), how="diagonal_relaxed")
+
+
+def _frame(server: Server, file: Json, table: str | None) -> pl.DataFrame | None:
+    asked = {"format": "parquet", "table": table}
+    try:
+        content = server.patiently(lambda: server.send("GET", file["download_url"], params=asked).content)
+    except RefusalError as refusal:
+        if refusal.status == 404:
+            return None  # an attachment
+        raise
+    return pl.read_parquet(BytesIO(content))
+
+
+def _in_time_order(frames: list[pl.DataFrame]) -> list[pl.DataFrame]:
+    """An earlier period may have been uploaded later."""
+    times = frames[0].select(cs.date() | cs.datetime()).columns
+    return sorted(frames, key=lambda frame: str(frame[times[0]].min())) if times else frames
