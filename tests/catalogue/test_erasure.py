@@ -152,7 +152,7 @@ def test_the_same_bytes_stay_under_a_harmless_name(owner):
     assert (sorted(owner.file_names(slug, renamed["version"])), is_anywhere(slug)) == (["README.md", "a.csv"], False)
     assert owner.upload(slug, delimited(), name)["version"] == renamed["version"]  # no change, so no new name
     again = owner.upload(slug, {name: delimited(), "README.md": b"More plots.\n"}, confirm=True)
-    assert f"{name} has 1 row of someone who was erased" in str(again["holds"])
+    assert f"{name} mentions someone who was erased" in str(again["holds"])
 
 
 def test_a_value_that_was_allowed_to_stay_is_forgotten(owner):
