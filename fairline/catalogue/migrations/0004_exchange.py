@@ -85,6 +85,7 @@ class Migration(migrations.Migration):
                     ("erasure", "Erasure"),
                     ("embargo", "Embargo"),
                     ("mail", "Mail"),
+                    ("doi", "Doi"),
                     ("offer", "Offer"),
                     ("rendering", "Rendering"),
                 ],
@@ -284,6 +285,36 @@ class Migration(migrations.Migration):
             options={
                 "ordering": ["pk"],
                 "constraints": [models.UniqueConstraint(fields=("dataset", "user"), name="authorised_once")],
+            },
+        ),
+        migrations.CreateModel(
+            name="Registration",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "number",
+                    models.CharField(
+                        blank=True, help_text="The version's. Blank for the dataset itself.", max_length=40
+                    ),
+                ),
+                ("doi", models.CharField(max_length=200)),
+                (
+                    "digest",
+                    models.CharField(blank=True, help_text="Of the last request that it accepted.", max_length=64),
+                ),
+                ("failures", models.PositiveSmallIntegerField(default=0)),
+                ("error", models.TextField(blank=True)),
+                (
+                    "dataset",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="registrations",
+                        to="catalogue.dataset",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("dataset", "number"), name="registered_once")],
             },
         ),
     ]

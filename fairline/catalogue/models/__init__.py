@@ -1,5 +1,6 @@
 from fairline.catalogue.models.changes import Change, ChangeCounter
 from fairline.catalogue.models.datasets import Dataset
+from fairline.catalogue.models.dois import Registration
 from fairline.catalogue.models.feeds import Delisting, Rendering
 from fairline.catalogue.models.files import File, Marks, Preview, Reading, StoredTable
 from fairline.catalogue.models.jobs import Job
@@ -42,6 +43,7 @@ __all__ = [
     "Organisation",
     "Preview",
     "Reading",
+    "Registration",
     "Rendering",
     "ReviewLink",
     "SketchToken",

@@ -12,6 +12,7 @@ class Job(models.Model):
         ERASURE = "erasure"
         EMBARGO = "embargo"
         MAIL = "mail"
+        DOI = "doi"
         OFFER = "offer"
         RENDERING = "rendering"
 
