@@ -1,5 +1,8 @@
+import django.core.serializers.json
 import django.core.validators
 import django.db.models.deletion
+import django.db.models.manager
+import django.utils.timezone
 import uuid
 from decimal import Decimal
 from django.conf import settings
@@ -25,6 +28,26 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("time", models.DateTimeField(db_index=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Outlook",
+            fields=[
+                (
+                    "user",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "levels",
+                    models.JSONField(help_text="For each dataset's UUID: its key, its slug and the level of access."),
+                ),
+                ("newest", models.BigIntegerField(help_text="The key of the newest dataset at the time.")),
             ],
         ),
         migrations.CreateModel(
@@ -57,6 +80,27 @@ class Migration(migrations.Migration):
                 ("nt", models.BinaryField()),
             ],
         ),
+        migrations.AlterModelManagers(
+            name="change",
+            managers=[
+                ("everything", django.db.models.manager.Manager()),
+            ],
+        ),
+        migrations.AddField(
+            model_name="change",
+            name="slug",
+            field=models.CharField(blank=True, help_text="For those who can no longer look it up.", max_length=100),
+        ),
+        migrations.AddField(
+            model_name="change",
+            name="subject",
+            field=models.CharField(blank=True, help_text="What else it concerns, such as an upload.", max_length=40),
+        ),
+        migrations.AddField(
+            model_name="change",
+            name="user",
+            field=models.BigIntegerField(help_text="The key of the one user whom it is for.", null=True),
+        ),
         migrations.AddField(
             model_name="dataset",
             name="remote",
@@ -73,6 +117,26 @@ class Migration(migrations.Migration):
             field=models.CharField(blank=True, help_text="Of what was sent under that key.", max_length=64),
         ),
         migrations.AlterField(
+            model_name="change",
+            name="kind",
+            field=models.CharField(
+                choices=[
+                    ("created", "Created"),
+                    ("edited", "Edited"),
+                    ("released", "Released"),
+                    ("linked", "Linked"),
+                    ("withdrawn", "Withdrawn"),
+                    ("erased", "Erased"),
+                    ("held", "Held"),
+                    ("failed", "Failed"),
+                    ("hidden", "Hidden"),
+                    ("gained", "Gained"),
+                    ("lost", "Lost"),
+                ],
+                max_length=20,
+            ),
+        ),
+        migrations.AlterField(
             model_name="job",
             name="kind",
             field=models.CharField(
@@ -85,6 +149,8 @@ class Migration(migrations.Migration):
                     ("erasure", "Erasure"),
                     ("embargo", "Embargo"),
                     ("mail", "Mail"),
+                    ("webhooks", "Webhooks"),
+                    ("webhook timer", "Webhook Timer"),
                     ("doi", "Doi"),
                     ("offer", "Offer"),
                     ("rendering", "Rendering"),
@@ -244,6 +310,43 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
+            name="Webhook",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("url", models.CharField(max_length=2000)),
+                ("dataset_uuid", models.UUIDField(null=True)),
+                (
+                    "dataset",
+                    models.CharField(blank=True, help_text="A slug. Blank for all that you may read.", max_length=100),
+                ),
+                ("kinds", models.JSONField(default=list, help_text="Empty for every kind.")),
+                ("sealed_secret", models.TextField()),
+                (
+                    "position",
+                    models.BigIntegerField(help_text="The last entry of the change log that it has dealt with."),
+                ),
+                ("active", models.BooleanField(default=True)),
+                (
+                    "failures",
+                    models.PositiveIntegerField(default=0, help_text="Failed attempts since the last success."),
+                ),
+                ("failing_since", models.DateTimeField(null=True)),
+                ("paused_until", models.DateTimeField(default=django.utils.timezone.now)),
+                ("created", models.DateTimeField(auto_now_add=True)),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="webhooks",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["pk"],
+            },
+        ),
+        migrations.CreateModel(
             name="DownloadCount",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -315,6 +418,44 @@ class Migration(migrations.Migration):
             ],
             options={
                 "constraints": [models.UniqueConstraint(fields=("dataset", "number"), name="registered_once")],
+            },
+        ),
+        migrations.CreateModel(
+            name="Delivery",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("uuid", models.UUIDField(default=uuid.uuid4, editable=False, unique=True)),
+                ("kind", models.CharField(max_length=20)),
+                ("data", models.JSONField(default=dict, encoder=django.core.serializers.json.DjangoJSONEncoder)),
+                ("at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("waiting", "Waiting"),
+                            ("delivered", "Delivered"),
+                            ("failed", "Failed"),
+                            ("withheld", "Withheld"),
+                        ],
+                        default="waiting",
+                        max_length=10,
+                    ),
+                ),
+                ("due", models.DateTimeField(default=django.utils.timezone.now)),
+                ("attempts", models.PositiveSmallIntegerField(default=0)),
+                ("attempted", models.DateTimeField(null=True)),
+                ("status", models.PositiveSmallIntegerField(null=True)),
+                ("error", models.TextField(blank=True)),
+                (
+                    "webhook",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="deliveries", to="catalogue.webhook"
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["-pk"],
+                "indexes": [models.Index(fields=["webhook", "state", "due"], name="catalogue_d_webhook_ec458a_idx")],
             },
         ),
     ]

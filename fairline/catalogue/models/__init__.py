@@ -1,4 +1,4 @@
-from fairline.catalogue.models.changes import Change, ChangeCounter
+from fairline.catalogue.models.changes import Change, ChangeCounter, Outlook
 from fairline.catalogue.models.datasets import Dataset
 from fairline.catalogue.models.dois import Registration
 from fairline.catalogue.models.feeds import Delisting, Rendering
@@ -13,6 +13,7 @@ from fairline.catalogue.models.sharing import AccessRequest, Follow, Grant, Revi
 from fairline.catalogue.models.uploads import Transfer, Upload, UploadFile
 from fairline.catalogue.models.usage import DownloadCount
 from fairline.catalogue.models.versions import ChangeIndex, Comparison, Version, VersionFile
+from fairline.catalogue.models.webhooks import Delivery, Webhook
 
 __all__ = [
     "AccessRequest",
@@ -26,6 +27,7 @@ __all__ = [
     "Comparison",
     "Copy",
     "Dataset",
+    "Delivery",
     "Delisting",
     "DownloadCount",
     "Erasure",
@@ -41,6 +43,7 @@ __all__ = [
     "Membership",
     "Offer",
     "Organisation",
+    "Outlook",
     "Preview",
     "Reading",
     "Registration",
@@ -55,4 +58,5 @@ __all__ = [
     "User",
     "Version",
     "VersionFile",
+    "Webhook",
 ]

@@ -12,6 +12,8 @@ class Job(models.Model):
         ERASURE = "erasure"
         EMBARGO = "embargo"
         MAIL = "mail"
+        WEBHOOKS = "webhooks"
+        WEBHOOK_TIMER = "webhook timer"
         DOI = "doi"
         OFFER = "offer"
         RENDERING = "rendering"
