@@ -1,3 +1,4 @@
+from importlib import import_module
 from typing import Any
 
 from django.apps import AppConfig
@@ -17,4 +18,5 @@ class CatalogueConfig(AppConfig):
     name = "fairline.catalogue"
 
     def ready(self) -> None:
+        import_module("fairline.catalogue.listing")  # it listens for datasets that leave the lists
         post_save.connect(_give_own_organisation, settings.AUTH_USER_MODEL)

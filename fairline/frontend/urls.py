@@ -55,7 +55,9 @@ urlpatterns = [
     path(_DATASET + "/uploads", uploads.uploads, name="uploads"),
     path(_DATASET + "/uploads/<uuid:uuid>", uploads.upload, name="upload"),
     re_path(r"^catalog\.(?P<suffix>ttl|jsonld|rdf|nt)$", harvest.feed, name="feed"),
+    path("catalog.nq", harvest.dump, name="dump"),
     path("vocabulary", harvest.vocabulary, name="vocabulary"),
     path("sparql", harvest.sparql, name="sparql"),
+    path("", include("fairline.frontend.market_urls")),
     path("healthz", harvest.health, name="health"),
 ]

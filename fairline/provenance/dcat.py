@@ -1,156 +1,95 @@
-"""A dataset and its versions as DCAT 3, within what the asking user may see."""
+"""A dataset and its versions as DCAT-AP 3, within what the asking user may see."""
 
-from collections.abc import Iterable, Iterator
-from pathlib import PurePosixPath
-from typing import Any
-from urllib.parse import quote
+from collections.abc import Iterator
 
-from django.db.models import Prefetch, prefetch_related_objects
 from pyoxigraph import NamedNode, Triple
 
-from fairline.catalogue.access import ANYONE, Access, Visitor
-from fairline.catalogue.licences import licence_url
-from fairline.catalogue.links import absolute, link
-from fairline.catalogue.lookups import links_for, visible_comparison, with_details
-from fairline.catalogue.models import Dataset, Link, StoredTable, Version, VersionFile
-from fairline.provenance.prov import lineage_triples, measurement, version_iri
-from fairline.provenance.rdf import describe, term, typed
-from fairline.provenance.vocabulary import metric_name
+from fairline.catalogue.models import Version
+from fairline.plain import Json
+from fairline.provenance.aboutness import description_triples, doi_triples, status_triples
+from fairline.provenance.distributions import distribution_iris, distribution_triples, licence_triples
+from fairline.provenance.odrl import offer_triples
+from fairline.provenance.origins import origin_triples
+from fairline.provenance.prov import lineage_triples
+from fairline.provenance.rdf import EU, describe, iri, related, term
+from fairline.provenance.records import Record, VersionRecord, moment
 
-_EU = "http://publications.europa.eu/resource/authority/"
 _ACCESS_RIGHTS = {"public": "PUBLIC", "restricted": "RESTRICTED", "private": "NON_PUBLIC"}
-_FILE_TYPES = {".gz": "GZIP", ".jsonld": "JSON_LD", ".jpg": "JPEG"} | {
-    f".{name.lower()}": name
-    for name in (
-        "CSV",
-        "TSV",
-        "XLS",
-        "XLSX",
-        "ODS",
-        "JSON",
-        "PARQUET",
-        "ZIP",
-        "TXT",
-        "PDF",
-        "XML",
-        "PNG",
-        "JPEG",
-    )
-}
 
 
-def dataset_iri(dataset: Dataset) -> NamedNode:
-    return NamedNode(absolute(dataset.get_absolute_url()))
-
-
-def load_versions(datasets: list[Dataset], user: Visitor = ANYONE) -> None:
-    """Fetch what describing these datasets needs, in a fixed number of queries."""
-    versions = Prefetch("versions", with_details(Version.objects.all()))
-    tables = Prefetch("versions__files__reading__tables", StoredTable.objects.only("reading", "name", "quality"))
-    links = Prefetch("versions__sources", links_for(user).exclude(state=Link.State.SUGGESTED))
-    prefetch_related_objects(datasets, "organisation", versions, tables, links)
-
-
-def dataset_triples(dataset: Dataset) -> Iterator[Triple]:
-    versions = list(dataset.versions.all())
-    latest = next((version for version in versions if version.pk == dataset.latest_id), None)
-    properties: dict[str, Any] = {
-        "dct:title": dataset.title,
-        "dct:identifier": f"urn:uuid:{dataset.uuid}",
-        "dct:issued": dataset.created,
-        "dct:modified": dataset.modified,
-        "dcat:keyword": dataset.keywords,
-        "dcat:hasVersion": [version_iri(version) for version in versions],
-    }
-    if latest:
-        properties |= {
-            "dcat:hasCurrentVersion": version_iri(latest),
-            "dcat:version": latest.number,
-            "dcat:distribution": [_distribution_iri(file) for file in latest.files.all()],
-        }
-    yield from describe(dataset_iri(dataset), "dcat:Dataset", properties)
-    yield from _shared_triples(dataset_iri(dataset), dataset, dataset.license, dataset.creators)
-    for version in versions:
-        yield from _version_triples(version)
-
-
-def _version_triples(version: Version) -> Iterator[Triple]:
-    dataset, comparison = version.dataset, visible_comparison(version)
+def dataset_triples(record: Record) -> Iterator[Triple]:
+    subject, dataset, latest = NamedNode(record.url), record.dataset, record.latest
     properties = {
-        "dct:title": f"{dataset.title}, version {version.number}",
-        "dct:identifier": version_iri(version).value,
+        "dct:title": dataset.title,
+        "dct:identifier": record.identifier,
+        "dct:issued": record.issued,
+        "dct:modified": moment(dataset.remote.get("modified")) or record.modified,
+        "dct:available": dataset.embargo_until if dataset.visibility == dataset.Visibility.PUBLIC else None,
+        "dcat:hasVersion": [NamedNode(version.url) for version in record.versions],
+        "dcat:hasCurrentVersion": latest and NamedNode(latest.url),
+        "dcat:version": latest and latest.version.number,
+        "dcat:distribution": distribution_iris(latest or record),
+    }
+    yield from describe(subject, "dcat:Dataset", properties)
+    yield from _shared_triples(subject, record)
+    yield from _terms_triples(subject, record.license_url, dataset.license, dataset.creators)
+    yield from description_triples(subject, dataset)
+    yield from offer_triples(dataset)
+    if dataset.remote:
+        yield from origin_triples(record)
+    if not latest:
+        yield from distribution_triples(record)
+    for version in record.versions:
+        yield from _version_triples(version, record)
+
+
+def _version_triples(described: VersionRecord, record: Record) -> Iterator[Triple]:
+    subject, version = NamedNode(described.url), described.version
+    properties = {
+        "dct:title": f"{record.dataset.title}, version {version.number}",
+        "dct:identifier": described.url,
         "dct:issued": version.released,
         "dcat:version": version.number,
-        "dcat:isVersionOf": dataset_iri(dataset),
-        "adms:versionNotes": comparison and comparison.summary,
-        "dcat:distribution": [_distribution_iri(file) for file in version.files.all()],
+        "dcat:isVersionOf": NamedNode(record.url),
+        "adms:versionNotes": described.summary,
+        "dcat:distribution": distribution_iris(described),
     }
-    yield from describe(version_iri(version), "dcat:Dataset prov:Entity", properties)
-    yield from _shared_triples(version_iri(version), dataset, version.license, version.creators)
-    yield from lineage_triples(version)
-    for file in version.files.all():
-        yield from _distribution_triples(file)
+    yield from describe(subject, "dcat:Dataset prov:Entity", properties)
+    yield from _shared_triples(subject, record)
+    yield from doi_triples(subject, version.doi)
+    yield from lineage_triples(version, subject)
+    if version.state == Version.State.RELEASED:
+        yield from _terms_triples(subject, described.license_url, version.license, version.creators)
+        yield from distribution_triples(described)
+    else:
+        yield from _tombstone_triples(subject, version)
 
 
-def _shared_triples(subject: NamedNode, dataset: Dataset, licence: str, creators: Iterable[Any]) -> Iterator[Triple]:
-    publisher = NamedNode(f"{link('home')}#organisation-{dataset.organisation.slug}")
-    rights = NamedNode(f"{_EU}access-right/{_ACCESS_RIGHTS[dataset.openness]}")
-    page = NamedNode(f"{subject.value}#page")
-    agents = {NamedNode(f"{subject.value}#creator-{i}"): creator for i, creator in enumerate(creators, start=1)}
+def _tombstone_triples(subject: NamedNode, version: Version) -> Iterator[Triple]:
     properties = {
-        "dct:description": dataset.description or dataset.title,  # DCAT-AP requires one
-        "dct:publisher": publisher,
-        "dct:creator": list(agents),
-        "dct:accessRights": rights,
-        "dcat:landingPage": page,
+        "fl:state": term(f"fl:{version.state}"),
+        "prov:invalidatedAtTime": version.ended,
+        "rdfs:comment": version.withdrawn_because,
     }
     yield from describe(subject, "", properties)
-    yield from describe(page, "foaf:Document", {})
-    yield from _licence_triples(subject, licence)
-    yield from describe(publisher, "foaf:Agent", {"foaf:name": dataset.organisation.name})
-    yield from describe(rights, "dct:RightsStatement", {})
-    for agent, creator in agents.items():
-        yield from describe(agent, "foaf:Agent", {"foaf:name": creator["name"]})
+    yield from status_triples(subject, "Withdrawn")
 
 
-def _licence_triples(subject: NamedNode, licence: str) -> Iterator[Triple]:
-    if licence:
-        document = NamedNode(licence_url(licence))
-        yield from describe(subject, "", {"dct:license": document})
-        yield from describe(document, "dct:LicenseDocument", {"dct:identifier": licence})
+def _shared_triples(subject: NamedNode, record: Record) -> Iterator[Triple]:
+    dataset = record.dataset
+    publisher = NamedNode(record.publisher_url or f"{record.url}#publisher")
+    rights = NamedNode(f"{EU}access-right/{_ACCESS_RIGHTS[dataset.openness]}")
+    yield from describe(subject, "", {"dct:description": dataset.description or dataset.title})  # DCAT-AP needs one
+    yield from related(subject, "dct:publisher", publisher, "foaf:Agent", {"foaf:name": record.publisher})
+    yield from related(subject, "dct:accessRights", rights, "dct:RightsStatement")
+    yield from related(subject, "dcat:landingPage", NamedNode(f"{subject.value}#page"), "foaf:Document")
 
 
-def _distribution_iri(file: VersionFile) -> NamedNode:
-    return NamedNode(f"{version_iri(file.version).value}#file/{quote(file.name, safe='')}")
-
-
-def _distribution_triples(file: VersionFile) -> Iterator[Triple]:
-    subject = _distribution_iri(file)
-    media_type = NamedNode(f"http://www.iana.org/assignments/media-types/{file.media_type}")
-    file_type = _FILE_TYPES.get(PurePosixPath(file.name).suffix.lower())
-    form = NamedNode(f"{_EU}file-type/{file_type}") if file_type else media_type
-    properties = {
-        "dct:title": file.name,
-        "dct:format": form,
-        "dcat:mediaType": media_type,
-        "dcat:byteSize": typed(file.file.size, "xsd:nonNegativeInteger"),
-        "dcat:accessURL": version_iri(file.version),
-    }
-    yield from describe(subject, "dcat:Distribution", properties)
-    yield from describe(media_type, "dct:MediaType", {})
-    yield from describe(form, "dct:MediaTypeOrExtent", {})
-    yield from _licence_triples(subject, file.version.license)
-    if file.version.dataset.access >= Access.DATA:
-        checksum, algorithm = NamedNode(f"{subject.value}/sha256"), term("spdx:checksumAlgorithm_sha256")
-        download = NamedNode(absolute(file.download_path))
-        yield from describe(subject, "", {"dcat:downloadURL": download, "spdx:checksum": checksum})
-        value = typed(file.file.sha256, "xsd:hexBinary")
-        yield from describe(checksum, "spdx:Checksum", {"spdx:algorithm": algorithm, "spdx:checksumValue": value})
-        yield from describe(algorithm, "spdx:ChecksumAlgorithm", {})
-        yield from _quality_triples(subject, file)
-
-
-def _quality_triples(subject: NamedNode, file: VersionFile) -> Iterator[Triple]:
-    for number, table in enumerate(file.reading.tables.all(), start=1):
-        for name, value in table.quality.items():
-            yield from measurement(subject, f"{number}/{name}", metric_name(name), value, {"fl:table": table.name})
+def _terms_triples(subject: NamedNode, licence_url: str, licence: str, creators: list[Json]) -> Iterator[Triple]:
+    yield from licence_triples(subject, licence_url)
+    if licence and (document := iri(licence_url)):
+        yield from describe(document, "", {"dct:identifier": licence})
+    for number, creator in enumerate(creators, start=1):
+        orcid = iri(f"https://orcid.org/{creator['orcid']}") if creator.get("orcid") else None
+        about = {"foaf:name": creator["name"], "owl:sameAs": orcid, "dct:identifier": orcid and orcid.value}
+        yield from related(subject, "dct:creator", NamedNode(f"{subject.value}#creator-{number}"), "foaf:Agent", about)

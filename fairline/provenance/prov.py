@@ -32,8 +32,7 @@ def version_iri(version: Version) -> NamedNode:
     return NamedNode(link("version", version.dataset.slug, version.number))
 
 
-def lineage_triples(version: Version) -> Iterator[Triple]:
-    subject = version_iri(version)
+def lineage_triples(version: Version, subject: NamedNode) -> Iterator[Triple]:
     release = NamedNode(f"{subject.value}#release")
     previous = NamedNode(link("version", version.dataset.slug, version.previous.number)) if version.previous else None
     yield from describe(subject, "", {"prov:wasGeneratedBy": release, "prov:generatedAtTime": version.released})
@@ -49,7 +48,7 @@ def lineage_triples(version: Version) -> Iterator[Triple]:
         yield from step_triples(version, release)
     if previous:
         yield from describe(subject, "", dict.fromkeys(["dct:replaces", *_LINKS[version.relation]], previous))
-        yield from _comparison_triples(version, previous, release)
+        yield from _comparison_triples(version, subject, previous, release)
     for source in version.sources.all():
         yield from _link_triples(subject, source)
 
@@ -66,8 +65,8 @@ def _link_triples(subject: NamedNode, source: Link) -> Iterator[Triple]:
 def _column_triples(subject: NamedNode, previous: NamedNode, comparison: Comparison) -> Iterator[Triple]:
     for table in comparison.tables:
         for found in table["explanations"]:
-            column = _column_iri(subject, table["file"], table["table"], found["column"])
-            inputs = {_column_iri(previous, table["old_file"] or "", table["old_table"], n): n for n in found["inputs"]}
+            column = column_iri(subject, table["file"], table["table"], found["column"])
+            inputs = {column_iri(previous, table["old_file"] or "", table["old_table"], n): n for n in found["inputs"]}
             properties = {"fl:formula": found["sql"], "fl:match": found["match"], "prov:wasDerivedFrom": list(inputs)}
             yield from describe(
                 column, "prov:Entity", {"rdfs:label": found["column"], "dct:isPartOf": subject} | properties
@@ -76,15 +75,15 @@ def _column_triples(subject: NamedNode, previous: NamedNode, comparison: Compari
                 yield from describe(source, "prov:Entity", {"rdfs:label": name, "dct:isPartOf": previous})
 
 
-def _column_iri(version: NamedNode, *path: str) -> NamedNode:
+def column_iri(version: NamedNode, *path: str) -> NamedNode:
     return NamedNode(f"{version.value}#column/{'/'.join(quote(part, safe='') for part in path if part)}")
 
 
-def _comparison_triples(version: Version, previous: NamedNode, release: NamedNode) -> Iterator[Triple]:
+def _comparison_triples(version: Version, new: NamedNode, previous: NamedNode, release: NamedNode) -> Iterator[Triple]:
     subject = NamedNode(link("comparison", version.dataset.slug, version.number))
     properties = {
         "fl:oldVersion": previous,
-        "fl:newVersion": version_iri(version),
+        "fl:newVersion": new,
         "fl:relation": term(f"fl:{version.relation}"),
         "fl:bump": term(f"fl:{version.bump}"),
         "prov:wasGeneratedBy": release,
@@ -92,7 +91,7 @@ def _comparison_triples(version: Version, previous: NamedNode, release: NamedNod
     yield from describe(subject, "fl:Comparison prov:Entity", properties)
     if comparison := visible_comparison(version):
         yield from _similarity_triples(subject, comparison)
-        yield from _column_triples(version_iri(version), previous, comparison)
+        yield from _column_triples(new, previous, comparison)
         if version.overruled_because:
             overruled = {
                 "fl:measuredRelation": term(f"fl:{comparison.relation}"),

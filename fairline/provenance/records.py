@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime
 
-from django.db.models import Prefetch, prefetch_related_objects
+from django.db.models import Prefetch, QuerySet, prefetch_related_objects
 
 from fairline.catalogue.access import ANYONE, Access, Visitor, shows_outline
 from fairline.catalogue.licences import licence_url
@@ -13,6 +13,7 @@ from fairline.catalogue.lookups import links_for, visible_comparison, with_detai
 from fairline.catalogue.models import Dataset, Link, StoredTable, Version, VersionFile
 from fairline.catalogue.models.files import format_of
 from fairline.catalogue.outlines import describe_column
+from fairline.catalogue.services.market_offers import load_offers
 from fairline.plain import Json
 
 
@@ -70,15 +71,26 @@ def records_of(datasets: Iterable[Dataset], user: Visitor = ANYONE) -> list[Reco
     """In a fixed number of queries. The datasets must come from the access policy, for this same user."""
     found = list(datasets)
     versions = Prefetch("versions", with_details(Version.objects.all()))
-    outlines = StoredTable.objects.only("reading", "name", "rows", "columns", "quality")
     links = Prefetch("versions__sources", links_for(user).exclude(state=Link.State.SUGGESTED))
-    tables = Prefetch("versions__files__reading__tables", outlines)
+    tables = Prefetch("versions__files__reading__tables", _outlines())
     prefetch_related_objects(found, "organisation", versions, tables, links)
-    return list(map(_record, found))
+    load_offers(found)
+    return [_record(dataset, dataset.versions.all()) for dataset in found]
 
 
-def _record(dataset: Dataset) -> Record:
-    versions, remote = list(map(_version, dataset.versions.all())), dataset.remote
+def record_at(dataset: Dataset, version: Version | None) -> Record:
+    """With only this version, which must have come `with_details`. It costs a page one more query."""
+    versions = [version] if version else []
+    prefetch_related_objects(versions, Prefetch("files__reading__tables", _outlines()))
+    return _record(dataset, versions)
+
+
+def _outlines() -> QuerySet[StoredTable]:
+    return StoredTable.objects.only("reading", "name", "rows", "columns", "quality")
+
+
+def _record(dataset: Dataset, included: Iterable[Version]) -> Record:
+    versions, remote = list(map(_version, included)), dataset.remote
     latest = next((one for one in versions if one.version.pk == dataset.latest_id), None)
     return Record(
         dataset=dataset,
@@ -87,12 +99,27 @@ def _record(dataset: Dataset) -> Record:
         publisher=remote.get("publisher") or dataset.organisation.name,
         publisher_url="" if remote.get("publisher") else absolute(dataset.organisation.get_absolute_url()),
         license_url=licence_url(dataset.license) if dataset.license else remote.get("license_url", ""),
-        issued=datetime.fromisoformat(remote["issued"]) if remote.get("issued") else dataset.created,
+        issued=moment(remote.get("issued")) or dataset.created,
         modified=dataset.modified,
         versions=versions,
         latest=latest,
-        files=latest.files if latest else [FileRecord(**file) for file in remote.get("files", [])],
+        files=latest.files if latest else [_remote_file(file, dataset) for file in remote.get("files", [])],
     )
+
+
+def moment(text: str | None) -> datetime | None:
+    """A date or time from a harvested dataset's source, in UTC unless it names a zone."""
+    try:
+        found = datetime.fromisoformat(text or "")
+        return found.astimezone(UTC) if found.tzinfo else found.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
+        return None
+
+
+def _remote_file(file: Json, dataset: Dataset) -> FileRecord:
+    page = file.get("access_url") or file.get("download_url") or absolute(dataset.get_absolute_url())
+    tables = [TableRecord(**table) for table in file.get("tables", [])]
+    return FileRecord(**{"name": ""} | file | {"access_url": page, "tables": tables})
 
 
 def _version(version: Version) -> VersionRecord:

@@ -11,6 +11,9 @@ from django.db import DatabaseError, close_old_connections, connection
 from fairline.catalogue import jobs, notices
 from fairline.catalogue.models import Job
 from fairline.catalogue.services.datasets import announce_embargo_end
+from fairline.catalogue.services.market_offers import announce_offer
+from fairline.provenance.renderings import render_missing
+from fairline.exchange.datacite import update_dois
 from fairline.worker.checks import check_version
 from fairline.worker.comparing import compare_on_request
 from fairline.worker.erasing import erase
@@ -27,7 +30,10 @@ HANDLERS: dict[str, Callable[[int], None]] = {
     Job.Kind.PREVIEW: make_preview,
     Job.Kind.COMPARISON: compare_on_request,
     Job.Kind.EMBARGO: announce_embargo_end,
+    Job.Kind.OFFER: announce_offer,
+    Job.Kind.RENDERING: render_missing,
     Job.Kind.MAIL: notices.send,
+    Job.Kind.DOI: update_dois,
 }
 
 logger = logging.getLogger(__name__)

@@ -1,7 +1,8 @@
 """Passing a query from the web process to the SPARQL process."""
 
+import json
 import time
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
 from http import HTTPStatus
 from http.client import HTTPConnection, HTTPException
 from urllib.parse import urlsplit
@@ -9,6 +10,15 @@ from urllib.parse import urlsplit
 from django.conf import settings
 
 MAX_QUERY_CHARACTERS = 100_000
+
+
+@dataclass
+class Question:
+    query: str
+    accept: str = "*/*"
+    default_graphs: list[str] = field(default_factory=list)
+    named_graphs: list[str] = field(default_factory=list)
+    as_table: bool = False  # the first rows, for the query page
 
 
 @dataclass
@@ -22,13 +32,13 @@ def _refusal(status: HTTPStatus, message: str) -> Answer:
     return Answer(status, "text/plain; charset=utf-8", message.encode())
 
 
-def ask(query: str, accept: str) -> Answer:
-    if len(query) > MAX_QUERY_CHARACTERS:
+def ask(question: Question) -> Answer:
+    if len(question.query) > MAX_QUERY_CHARACTERS:
         return _refusal(HTTPStatus.BAD_REQUEST, f"A query may have at most {MAX_QUERY_CHARACTERS:,} characters.")
     started = time.monotonic()
     connection = HTTPConnection(urlsplit(settings.SPARQL_URL).netloc, timeout=settings.SPARQL_SECONDS + 60)
     try:
-        connection.request("POST", "/", query.encode(errors="replace"), {"Accept": accept})
+        connection.request("POST", "/", json.dumps(asdict(question)).encode())
         response = connection.getresponse()
         return Answer(response.status, response.headers["Content-Type"], response.read())
     except (ConnectionResetError, HTTPException):

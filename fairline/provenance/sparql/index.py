@@ -1,62 +1,78 @@
 """The triples that anyone may see, kept in step with the change log."""
 
-from collections.abc import Iterable
+from collections import Counter
 from itertools import chain
 from uuid import UUID
 
-from pyoxigraph import DefaultGraph, NamedNode, Quad, Store, Triple
+from django.db.models import QuerySet
+from pyoxigraph import Quad, RdfFormat, Store, parse
 
 from fairline.catalogue.access import ANYONE, datasets_for
-from fairline.catalogue.changelog import last_number
-from fairline.catalogue.models import Change, Link
-from fairline.provenance.catalog import catalog_iri, catalog_triples, entry_triples
-from fairline.provenance.dcat import load_versions
+from fairline.catalogue.changelog import Follower, affected
+from fairline.catalogue.links import dataset_link
+from fairline.catalogue.models import Dataset
+from fairline.provenance import rdf
+from fairline.provenance.catalog import catalog_iri, catalog_triples
+from fairline.provenance.renderings import graph_iri, n_triples
 from fairline.provenance.vocabulary import vocabulary_triples
 
 _DATASETS_AT_ONCE = 500
 
 
 class Index:
-    """The default graph holds every triple once. A named graph for each dataset records whose it is."""
+    """Each triple is held once, and queries see the union of the graphs.
+
+    A dataset's graph has what is said about it and its parts. What datasets can share, such as a publisher's name, is
+    in the catalogue's graph for as long as any of them says it.
+    """
+
+    store: Store
 
     def __init__(self) -> None:
-        self.store = Store()
-        self.position = last_number()
-        self._add(catalog_iri(), chain(catalog_triples(), vocabulary_triples()))
-        self._load(list(datasets_for(ANYONE).values_list("uuid", flat=True)))
+        self._follower = Follower()
+        self._graph = catalog_iri()
+        self._shared: dict[UUID, list[bytes]] = {}
+        self._sharers: Counter[bytes] = Counter()
+        self.catch_up()
 
     def catch_up(self) -> None:
-        if changes := list(Change.objects.filter(number__gt=self.position).values_list("number", "dataset")):
-            edited = {dataset for _, dataset in changes}
-            # A link is shown only while its parent is, so a parent's change is its children's too.
-            children = Link.objects.filter(
-                parent__dataset__uuid__in=Change.objects.filter(number__gt=self.position).values("dataset")
-            )
-            changed = list(edited | set(children.values_list("child__dataset__uuid", flat=True)))
-            for uuid in changed:
-                self._drop(_graph(uuid))
-            self._load(changed)
-            self.position = max(number for number, _ in changes)
+        with self._follower.changes() as changed:
+            if changed is None:
+                self._start_afresh()
+                return
+            uuids = list(affected(changed))
+            for uuid in uuids:
+                self._drop(uuid)
+            for start in range(0, len(uuids), _DATASETS_AT_ONCE):
+                self._load(datasets_for(ANYONE).filter(uuid__in=uuids[start : start + _DATASETS_AT_ONCE]))
 
-    def _load(self, uuids: list[UUID]) -> None:
-        for start in range(0, len(uuids), _DATASETS_AT_ONCE):
-            datasets = list(datasets_for(ANYONE).filter(uuid__in=uuids[start : start + _DATASETS_AT_ONCE]))
-            load_versions(datasets)
-            for dataset in datasets:
-                self._add(_graph(dataset.uuid), entry_triples(dataset))
+    def _start_afresh(self) -> None:
+        self.store, self._shared, self._sharers = Store(), {}, Counter()
+        self._share(rdf.write(chain(catalog_triples(), vocabulary_triples()), rdf.MEDIA_TYPES["nt"]).splitlines())
+        self._load(datasets_for(ANYONE))
 
-    def _add(self, graph: NamedNode, triples: Iterable[Triple]) -> None:
-        self.store.extend(Quad(t.subject, t.predicate, t.object, g) for t in triples for g in (graph, DefaultGraph()))
+    def _load(self, datasets: QuerySet[Dataset]) -> None:
+        # This process must keep to one thread, so it leaves waking the workers to others.
+        for uuid, slug, triples in n_triples(datasets, restock=False):
+            address, lines = dataset_link("dataset", slug), triples.splitlines()
+            own = (*(f"<{address}{mark}".encode() for mark in ">#/"), b"_:")
+            content = b"\n".join([line for line in lines if line.startswith(own)])
+            self.store.load(content, RdfFormat.N_TRIPLES, to_graph=graph_iri(uuid), lenient=True)
+            self._shared[uuid] = [line for line in lines if not line.startswith(own)]
+            self._share(self._shared[uuid])
 
-    def _drop(self, graph: NamedNode) -> None:
-        owned = list(self.store.quads_for_pattern(None, None, None, graph))
-        self.store.remove_graph(graph)
-        for quad in owned:
-            # A publisher's name or a licence may still belong to another dataset.
-            copies = self.store.quads_for_pattern(quad.subject, quad.predicate, quad.object)
-            if not any(copy.graph_name != DefaultGraph() for copy in copies):
-                self.store.remove(Quad(quad.subject, quad.predicate, quad.object, DefaultGraph()))
+    def _share(self, lines: list[bytes]) -> None:
+        self.store.extend(self._quads([line for line in lines if not self._sharers[line]]))
+        self._sharers.update(lines)
 
+    def _drop(self, uuid: UUID) -> None:
+        self.store.remove_graph(graph_iri(uuid))
+        for line in self._shared.pop(uuid, []):
+            self._sharers[line] -= 1
+            if not self._sharers[line]:
+                del self._sharers[line]
+                self.store.remove(*self._quads([line]))
 
-def _graph(uuid: UUID) -> NamedNode:
-    return NamedNode(f"urn:uuid:{uuid}")
+    def _quads(self, lines: list[bytes]) -> list[Quad]:
+        found = parse(b"\n".join(lines), RdfFormat.N_TRIPLES)
+        return [Quad(one.subject, one.predicate, one.object, self._graph) for one in found]

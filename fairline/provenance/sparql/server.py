@@ -4,6 +4,7 @@ The engine has no time-out, and a deeply nested query can crash it. So this proc
 holds the triples and forks for each query, and only the fork can be killed or crash.
 """
 
+import json
 import resource
 import signal
 import socket
@@ -17,7 +18,8 @@ from django.conf import settings
 from django.db import close_old_connections
 
 from fairline.errors import InputError
-from fairline.provenance.sparql.answers import answer
+from fairline.provenance.sparql.answers import TooLargeError, answer
+from fairline.provenance.sparql.client import Question
 from fairline.provenance.sparql.index import Index
 
 
@@ -48,14 +50,12 @@ class _Handler(BaseHTTPRequestHandler):
         super().setup()
 
     def do_POST(self) -> None:
-        query = self.rfile.read(int(self.headers["Content-Length"])).decode()
+        question = Question(**json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
         try:
-            status, (media_type, body) = (
-                HTTPStatus.OK,
-                answer(self.server.index.store, query, self.headers["Accept"]),
-            )
+            status, (media_type, body) = HTTPStatus.OK, answer(self.server.index.store, question)
         except InputError as error:
-            status, media_type, body = HTTPStatus.BAD_REQUEST, "text/plain", str(error).encode()
+            status = HTTPStatus.UNPROCESSABLE_ENTITY if isinstance(error, TooLargeError) else HTTPStatus.BAD_REQUEST
+            media_type, body = "text/plain", str(error).encode()
         self.send_response(status)
         self.send_header("Content-Type", f"{media_type}; charset=utf-8")
         self.send_header("Content-Length", str(len(body)))
