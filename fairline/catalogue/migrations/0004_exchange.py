@@ -3,6 +3,7 @@ import django.core.validators
 import django.db.models.deletion
 import django.db.models.manager
 import django.utils.timezone
+import fairline.catalogue.models.harvests
 import uuid
 from decimal import Decimal
 from django.conf import settings
@@ -149,6 +150,8 @@ class Migration(migrations.Migration):
                     ("erasure", "Erasure"),
                     ("embargo", "Embargo"),
                     ("mail", "Mail"),
+                    ("harvest", "Harvest"),
+                    ("harvest timer", "Harvest Timer"),
                     ("webhooks", "Webhooks"),
                     ("webhook timer", "Webhook Timer"),
                     ("doi", "Doi"),
@@ -258,6 +261,129 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="HarvestSource",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "url",
+                    models.CharField(
+                        help_text="Of a DCAT feed, a data.json file or a CKAN portal. It is shown with each dataset.",
+                        max_length=600,
+                        validators=[fairline.catalogue.models.harvests.validate_source],
+                        verbose_name="address",
+                    ),
+                ),
+                (
+                    "every_hours",
+                    models.PositiveIntegerField(
+                        default=24,
+                        help_text="0 runs only on request.",
+                        validators=[django.core.validators.MaxValueValidator(8784)],
+                        verbose_name="hours between runs",
+                    ),
+                ),
+                ("private", models.BooleanField(default=False, verbose_name="keep its datasets private")),
+                ("next_run", models.DateTimeField(blank=True, null=True)),
+                ("removed", models.BooleanField(default=False)),
+                (
+                    "organisation",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="harvest_sources",
+                        to="catalogue.organisation",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["pk"],
+            },
+        ),
+        migrations.CreateModel(
+            name="HarvestRun",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("queued", models.DateTimeField(auto_now_add=True)),
+                ("started", models.DateTimeField(null=True)),
+                ("finished", models.DateTimeField(null=True)),
+                ("kind", models.CharField(blank=True, help_text="DCAT, data.json or CKAN.", max_length=20)),
+                ("error", models.TextField(blank=True, help_text="Why nothing could be read.")),
+                (
+                    "warning",
+                    models.TextField(
+                        blank=True, help_text="Why the list may not be whole. No dataset was then removed."
+                    ),
+                ),
+                ("listed", models.PositiveIntegerField(default=0)),
+                ("created", models.PositiveIntegerField(default=0)),
+                ("updated", models.PositiveIntegerField(default=0)),
+                ("unchanged", models.PositiveIntegerField(default=0)),
+                ("gone", models.PositiveIntegerField(default=0)),
+                ("skipped", models.PositiveIntegerField(default=0)),
+                ("flawed", models.PositiveIntegerField(default=0, help_text="Records with problems.")),
+                ("problems", models.JSONField(default=list)),
+                (
+                    "source",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="runs", to="catalogue.harvestsource"
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["-pk"],
+            },
+        ),
+        migrations.CreateModel(
+            name="HarvestedRecord",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("key", models.CharField(help_text="A hash of its identifier at the source.", max_length=64)),
+                (
+                    "digest",
+                    models.CharField(
+                        blank=True, help_text="A hash of what was stored. Blank once it is gone.", max_length=64
+                    ),
+                ),
+                (
+                    "dataset",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="harvested", to="catalogue.dataset"
+                    ),
+                ),
+                (
+                    "source",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="records",
+                        to="catalogue.harvestsource",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Marketplace",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("created", models.DateTimeField(auto_now_add=True)),
+                (
+                    "dataset",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="marketplaces", to="catalogue.dataset"
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="marketplaces",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["pk"],
+            },
+        ),
+        migrations.CreateModel(
             name="Offer",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -310,6 +436,33 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
+            name="Registration",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "number",
+                    models.CharField(
+                        blank=True, help_text="The version's. Blank for the dataset itself.", max_length=40
+                    ),
+                ),
+                ("doi", models.CharField(max_length=200)),
+                (
+                    "digest",
+                    models.CharField(blank=True, help_text="Of the last request that it accepted.", max_length=64),
+                ),
+                ("failures", models.PositiveSmallIntegerField(default=0)),
+                ("error", models.TextField(blank=True)),
+                (
+                    "dataset",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="registrations",
+                        to="catalogue.dataset",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Webhook",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -347,80 +500,6 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
-            name="DownloadCount",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("day", models.DateField()),
-                ("count", models.BigIntegerField(default=0)),
-                (
-                    "file",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="downloads",
-                        to="catalogue.versionfile",
-                    ),
-                ),
-            ],
-            options={
-                "constraints": [models.UniqueConstraint(fields=("file", "day"), name="one_count_a_day")],
-            },
-        ),
-        migrations.CreateModel(
-            name="Marketplace",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("created", models.DateTimeField(auto_now_add=True)),
-                (
-                    "dataset",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="marketplaces", to="catalogue.dataset"
-                    ),
-                ),
-                (
-                    "user",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="marketplaces",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-            ],
-            options={
-                "ordering": ["pk"],
-                "constraints": [models.UniqueConstraint(fields=("dataset", "user"), name="authorised_once")],
-            },
-        ),
-        migrations.CreateModel(
-            name="Registration",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                (
-                    "number",
-                    models.CharField(
-                        blank=True, help_text="The version's. Blank for the dataset itself.", max_length=40
-                    ),
-                ),
-                ("doi", models.CharField(max_length=200)),
-                (
-                    "digest",
-                    models.CharField(blank=True, help_text="Of the last request that it accepted.", max_length=64),
-                ),
-                ("failures", models.PositiveSmallIntegerField(default=0)),
-                ("error", models.TextField(blank=True)),
-                (
-                    "dataset",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="registrations",
-                        to="catalogue.dataset",
-                    ),
-                ),
-            ],
-            options={
-                "constraints": [models.UniqueConstraint(fields=("dataset", "number"), name="registered_once")],
-            },
-        ),
-        migrations.CreateModel(
             name="Delivery",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -455,7 +534,45 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["-pk"],
-                "indexes": [models.Index(fields=["webhook", "state", "due"], name="catalogue_d_webhook_ec458a_idx")],
             },
+        ),
+        migrations.CreateModel(
+            name="DownloadCount",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("day", models.DateField()),
+                ("count", models.BigIntegerField(default=0)),
+                (
+                    "file",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="downloads",
+                        to="catalogue.versionfile",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("file", "day"), name="one_count_a_day")],
+            },
+        ),
+        migrations.AddConstraint(
+            model_name="harvestsource",
+            constraint=models.UniqueConstraint(fields=("organisation", "url"), name="one_source_per_address"),
+        ),
+        migrations.AddConstraint(
+            model_name="harvestedrecord",
+            constraint=models.UniqueConstraint(fields=("source", "key"), name="one_dataset_per_record"),
+        ),
+        migrations.AddConstraint(
+            model_name="marketplace",
+            constraint=models.UniqueConstraint(fields=("dataset", "user"), name="authorised_once"),
+        ),
+        migrations.AddConstraint(
+            model_name="registration",
+            constraint=models.UniqueConstraint(fields=("dataset", "number"), name="registered_once"),
+        ),
+        migrations.AddIndex(
+            model_name="delivery",
+            index=models.Index(fields=["webhook", "state", "due"], name="catalogue_d_webhook_ec458a_idx"),
         ),
     ]

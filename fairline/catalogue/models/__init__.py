@@ -3,6 +3,7 @@ from fairline.catalogue.models.datasets import Dataset
 from fairline.catalogue.models.dois import Registration
 from fairline.catalogue.models.feeds import Delisting, Rendering
 from fairline.catalogue.models.files import File, Marks, Preview, Reading, StoredTable
+from fairline.catalogue.models.harvests import HarvestedRecord, HarvestRun, HarvestSource
 from fairline.catalogue.models.jobs import Job
 from fairline.catalogue.models.lineage import Link, SketchToken
 from fairline.catalogue.models.market import Agreement, AgreementGrant, BuyerGrant, Marketplace, Offer
@@ -34,6 +35,9 @@ __all__ = [
     "File",
     "Follow",
     "Grant",
+    "HarvestRun",
+    "HarvestSource",
+    "HarvestedRecord",
     "Invitation",
     "Job",
     "Link",

@@ -12,6 +12,8 @@ class Job(models.Model):
         ERASURE = "erasure"
         EMBARGO = "embargo"
         MAIL = "mail"
+        HARVEST = "harvest"
+        HARVEST_TIMER = "harvest timer"
         WEBHOOKS = "webhooks"
         WEBHOOK_TIMER = "webhook timer"
         DOI = "doi"
