@@ -58,3 +58,13 @@ def mail_server() -> dict[str, Any]:
     except ValueError:
         pass
     raise InputError("FAIRLINE_EMAIL_URL must look like submission://user:password@host:587 or smtp://host:25.")
+
+
+def datacite_account() -> dict[str, str]:
+    """Empty if DOIs are not to be registered."""
+    found = {name: os.environ.get(f"FAIRLINE_DATACITE_{name.upper()}", "") for name in ("prefix", "user", "password")}
+    if not any(found.values()):
+        return {}
+    if not (all(found.values()) and re.fullmatch(r"10\.\d{4,9}", found["prefix"])):
+        raise InputError("DataCite needs FAIRLINE_DATACITE_USER, _PASSWORD and a _PREFIX such as 10.1234.")
+    return found | {"url": (os.environ.get("FAIRLINE_DATACITE_URL") or "https://api.datacite.org").rstrip("/")}

@@ -21,6 +21,7 @@ SPARQL_MEGABYTES = int(os.environ.get("FAIRLINE_SPARQL_MEGABYTES", "1000"))
 ALLOWED_NETWORKS = os.environ.get("FAIRLINE_ALLOWED_NETWORKS", "").replace(",", " ").split()
 RATE_FACTOR = environment.amount("FAIRLINE_RATE_FACTOR", 1)
 SIGN_UP = environment.one_of("FAIRLINE_SIGN_UP", "invited", "open")
+DATACITE = environment.datacite_account()
 OPENID_PROVIDERS = environment.openid_providers()
 
 _base = urlsplit(BASE_URL)
@@ -164,6 +165,7 @@ EMAIL_FILE_PATH = HOME / "mail"
 globals().update(environment.mail_server())
 EMAIL_TIMEOUT = 30
 DEFAULT_FROM_EMAIL = os.environ.get("FAIRLINE_EMAIL_FROM", f"no-reply@{_base.hostname}")
+CONTACT_EMAIL = os.environ.get("FAIRLINE_CONTACT_EMAIL", DEFAULT_FROM_EMAIL)
 
 # It holds only the counters of the rate limits.
 _FOLDER_CACHE = {

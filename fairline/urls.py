@@ -2,5 +2,8 @@ from django.urls import include, path
 
 urlpatterns = [
     path("api/v1/", include("fairline.api.urls")),
+    path("", include("fairline.api.dataspace")),
     path("", include("fairline.frontend.urls")),
+    path("", include("fairline.frontend.portal_urls")),
+    path("", include("fairline.api.ckan.urls")),
 ]

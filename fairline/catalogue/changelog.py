@@ -10,9 +10,9 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from fairline.catalogue import jobs
-from fairline.catalogue import dois
-from fairline.catalogue.models import Change, ChangeCounter, Dataset, Job, Link, Rendering
+from fairline.catalogue import dois, jobs
+from fairline.catalogue.models import Change, ChangeCounter, Dataset, Job, Link, Rendering, Upload
+from fairline.catalogue.waking import wake_sender
 
 _SECONDS_OF_QUIET = 60  # changes come in bursts, and a feed renders what is missing meanwhile
 
@@ -22,12 +22,26 @@ def record(kind: Change.Kind, dataset: Dataset, version: str = "") -> None:
     """Call this last in the transaction that makes the change: it locks the counter until the commit."""
     dataset.modified = timezone.now()
     dataset.save(update_fields=["modified"])
-    counter = locked_counter()
-    counter.last += 1
-    counter.save()
-    Change.objects.create(number=counter.last, kind=kind, dataset=dataset.uuid, version=version)
+    if not dataset.remote:
+        dois.request_update(dataset.pk)
+    append(Change(kind=kind, dataset=dataset.uuid, version=version))
     Rendering.objects.filter(Q(pk=dataset.pk) | Q(pk__in=_children([dataset.uuid]).values("child__dataset"))).delete()
     ask_for_renderings(_SECONDS_OF_QUIET)
+
+
+@transaction.atomic
+def append(*entries: Change) -> None:
+    """By itself, for entries that leave the dataset as it was."""
+    counter = locked_counter()
+    for entry in entries:
+        entry.number = counter.last = counter.last + 1
+    counter.save()
+    Change.everything.bulk_create(entries)
+    wake_sender()
+
+
+def append_for_upload(kind: Change.Kind, upload: Upload) -> None:
+    append(Change(kind=kind, dataset=upload.dataset.uuid, subject=str(upload.uuid)))
 
 
 def locked_counter() -> ChangeCounter:
@@ -50,6 +64,19 @@ def ask_for_renderings(seconds: int = 0) -> None:
     due = timezone.now() + timedelta(seconds=seconds)
     if not Job.objects.filter(kind=Job.Kind.RENDERING, state=Job.State.QUEUED, not_before__lte=due).exists():
         jobs.enqueue(Job.Kind.RENDERING, 0, f"renderings after {seconds} s", due)
+
+
+@transaction.atomic
+def record_many(kind: Change.Kind, datasets: list[Dataset]) -> None:
+    """As `record`, in a fixed number of queries."""
+    if not datasets:
+        return
+    Dataset.objects.filter(pk__in=[dataset.pk for dataset in datasets]).update(modified=timezone.now())
+    counter, _ = ChangeCounter.objects.select_for_update().get_or_create(pk=1)
+    numbered = enumerate(datasets, start=counter.last + 1)
+    Change.objects.bulk_create(Change(number=number, kind=kind, dataset=one.uuid) for number, one in numbered)
+    counter.last += len(datasets)
+    counter.save()
 
 
 def last_number() -> int:

@@ -6,14 +6,18 @@ import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from django.db import DatabaseError, close_old_connections, connection
+from django.db import DatabaseError, connection
 
 from fairline.catalogue import jobs, notices
 from fairline.catalogue.models import Job
 from fairline.catalogue.services.datasets import announce_embargo_end
+from fairline.catalogue.services.harvests import run_if_due
+from fairline.exchange.harvest.runs import harvest
 from fairline.catalogue.services.market_offers import announce_offer
 from fairline.provenance.renderings import render_missing
 from fairline.exchange.datacite import update_dois
+from fairline.catalogue.waking import wake_sender
+from fairline.exchange.sender import send_webhooks
 from fairline.worker.checks import check_version
 from fairline.worker.comparing import compare_on_request
 from fairline.worker.erasing import erase
@@ -32,7 +36,11 @@ HANDLERS: dict[str, Callable[[int], None]] = {
     Job.Kind.EMBARGO: announce_embargo_end,
     Job.Kind.OFFER: announce_offer,
     Job.Kind.RENDERING: render_missing,
+    Job.Kind.WEBHOOKS: send_webhooks,
+    Job.Kind.WEBHOOK_TIMER: wake_sender,
     Job.Kind.MAIL: notices.send,
+    Job.Kind.HARVEST: harvest,
+    Job.Kind.HARVEST_TIMER: run_if_due,
     Job.Kind.DOI: update_dois,
 }
 
@@ -41,7 +49,6 @@ logger = logging.getLogger(__name__)
 
 def work() -> None:
     """Run jobs until none can start."""
-    close_old_connections()
     while job := jobs.claim():
         run(job)
 

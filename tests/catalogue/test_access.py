@@ -12,40 +12,47 @@ from fairline.worker.runner import work
 from tests.support.catalogue import DATASETS, Person, body_of
 from tests.support.routes import address_of, named_routes
 from tests.support.samples import readings, without_tenth
+from tests.support.servers import scripted_server
 
 # What reading a route needs, and what changing anything through it needs. A dash means that it cannot be done.
 TABLE = {
-    ("", "-"): """home feed vocabulary health review api-schema api-docs api-operations""",
-    ("", ""): """sparql""",
+    ("", "-"): """sitemap robots
+        home feed dump vocabulary health review api-schema api-docs api-operations dsp-versions""",
+    ("", ""): """oai ckan sparql""",
     ("", "user"): """api-datasets api-organisations invitation""",
-    ("user", "-"): """api-me""",
-    ("user", "user"): """account new-dataset api-tokens""",
+    ("user", "-"): """api-me api-own-agreements""",
+    ("user", "user"): """api-webhooks account new-dataset api-tokens""",
     ("-", "user"): """api-acceptance api-transfers""",
-    ("-", "own"): """api-token api-transfer""",
-    ("own", "-"): """preview api-preview""",
+    ("-", "own"): """api-ping api-redelivery api-token api-transfer""",
+    ("own", "own"): """webhook api-webhook""",
+    ("own", "-"): """api-deliveries preview api-preview""",
     ("metadata", "-"): """dataset version history atom metadata comparison api-versions api-version api-citation
-        api-related api-fair api-columns""",
-    ("metadata", "maintain"): """api-dataset""",
-    ("metadata", "metadata user"): """api-requests""",
+        export api-related api-fair api-columns api-agreements dsp-dataset""",
+    ("metadata", "maintain"): """api-dataset api-offers api-offer""",
+    ("metadata", "metadata user"): """api-requests offers""",
     ("metadata user", "metadata user"): """ask""",
-    ("-", "metadata user"): """follow api-following""",
+    ("-", "metadata user"): """follow api-following api-offer-acceptance""",
     ("data", "-"): """data quality sql changed-rows api-comparison api-changed-rows api-version-file
-        api-version-profile api-version-rows api-sql""",
+        data-export api-version-profile api-version-rows api-sql api-changes-since""",
     ("data", "maintain"): """lineage api-links""",
     ("data user", "data user"): """clean""",
     ("-", "data user"): """api-previews api-runs""",
     ("maintain", "-"): """activity api-activity api-suggestions api-grants api-upload api-upload-file api-upload-profile
-        api-upload-original api-upload-copy""",
+        api-upload-original api-upload-copy api-downloads api-agreement api-marketplaces api-buyer-grants""",
     ("maintain", "maintain"): """edit-dataset rules erase uploads upload sharing api-uploads api-erasures
-        api-review-links""",
+        api-review-links market marketplace api-buyer-grant""",
     ("-", "maintain"): """withdraw overrule api-withdrawal api-relation api-link api-grant api-request api-review-link
-        api-release api-discard api-treatments api-kept-values api-erasure-matches""",
+        api-release api-discard api-treatments api-kept-values api-erasure-matches
+        api-confirmation api-revocation api-marketplace""",
+    ("-", ""): """dsp-catalog""",
+    ("-", "-"): """api-buyer-urls api-delivery""",
     ("listed", "-"): """organisation""",
     ("listed", "admin"): """api-organisation""",
     ("member", "-"): """api-members""",
     ("member", "member"): """members""",
-    ("admin", "-"): """audit api-audit""",
-    ("admin", "admin"): """api-invitations""",
+    ("admin", "-"): """harvest-run api-harvest-run audit api-audit""",
+    ("admin", "admin"): """harvest-sources harvest-source api-harvest-sources api-harvest-source api-harvest-runs
+        api-invitations""",
     ("-", "admin"): """api-member api-invitation""",
 }
 NEEDS = {name: needs for needs, names in TABLE.items() for name in names.split()}
@@ -128,11 +135,29 @@ class Scene:
             "api-review-link": {"pk": self.link["id"]},
             "review": {"secret": self.link["url"].rpartition("/")[2]},
             "api-invitation": {"pk": invitation["id"]},
+            "ckan": {"action": "package_search"},
             "api-token": {"pk": owner.user.tokens.get().pk},
             "api-transfer": {"uuid": transfer[-37:-1]},
         }
+        own |= self._market_values(dataset)
+        source = dataset.organisation.harvest_sources.create(url="http://127.0.0.1/never-fetched")
+        harvest = {"pk": source.pk, "run": source.runs.create().pk}
+        own |= {name: harvest for name in NEEDS if "harvest-" in name}
+        with scripted_server(None) as receiver:  # loopback is not allowed here, so nothing is sent
+            hook = owner.post("/api/v1/webhooks/", url=receiver.url).json()["id"]
+        pinged = {"pk": hook, "uuid": owner.post(f"/api/v1/webhooks/{hook}/ping/").json()["id"]}
+        own |= dict.fromkeys(["webhook", "api-webhook", "api-deliveries", "api-ping", "api-redelivery"], pinged)
         own |= {name: {"secret": invitation["url"].rpartition("/")[2]} for name in ("invitation", "api-acceptance")}
         return own | {name: {"uuid": preview[-37:-1]} for name in ("preview", "api-preview")}
+
+    def _market_values(self, dataset):
+        offer = self.owner.post(f"{self.api}offers/", title="Offer", price="1", currency="EUR").json()["id"]
+        agreement = self.owner.post(f"{self.api}offers/{offer}/acceptance/").json()["id"]
+        grant = dataset.buyer_grants.create(marketplace=self.owner.user, buyer="a", versions="x").uuid
+        uuids = dict.fromkeys(["api-offer", "api-offer-acceptance"], offer)
+        uuids |= dict.fromkeys(["api-agreement", "api-confirmation", "api-revocation"], agreement)
+        uuids |= dict.fromkeys(["api-buyer-grant", "api-buyer-urls"], grant)
+        return {name: {"uuid": uuid} for name, uuid in uuids.items()} | {"dsp-dataset": {"identifier": dataset.uuid}}
 
     def show_as(self, visibility):
         embargo = str(timezone.localdate() + timedelta(days=2)) if visibility == "embargoed" else None

@@ -75,6 +75,11 @@ class Found:
         hits = self._searcher.search(self._query, max(1, stop - start), False, by or None, start, order).hits
         return _datasets(self.user, self._searcher, hits[: stop - start])
 
+    def keys(self) -> list[int]:
+        """The primary keys of all the results, the most relevant first."""
+        hits = self._searcher.search(self._query, max(1, len(self)), False).hits
+        return list(self._searcher.fast_field_values("pk", [address for _, address in hits]))  # type: ignore[arg-type]
+
     def facets(self) -> dict[str, list[dict[str, Any]]]:
         sizes = {"size": _VALUES_OF_A_FACET, "segment_size": _VALUES_OF_A_SEGMENT}
         asked = {name: {"terms": {"field": name} | sizes} for name in FACETS}

@@ -14,9 +14,14 @@ from fairline.catalogue.outlines import describe_column, outline_of
 from fairline.catalogue.search import related_to
 from fairline.frontend.snippets import snippets_for
 from fairline.frontend.views.common import about, negotiated
+from fairline.frontend.views.portals import EXPORTS
 from fairline.provenance.catalog import document_triples
 from fairline.provenance.citations import STYLES, csl_item
 from fairline.provenance.fair import assess
+from fairline.provenance.formats.schema_org import embedded
+from fairline.provenance.formats.signposting import link_header
+from fairline.provenance.formats.subject import Subject
+from fairline.provenance.records import record_at
 
 _TABLES_SHOWN = 5
 _COLUMNS_SHOWN = 200
@@ -37,12 +42,15 @@ def dataset(request: HttpRequest, slug: str) -> HttpResponse:
 @require_safe
 def version(request: HttpRequest, slug: str, number: str) -> HttpResponse:
     found = find_version(request.user, slug, number)
-    page = partial(_overview, request, found.dataset, found)
+    page = partial(_overview, request, found.dataset, found, exact=True)
     return negotiated(request, page, partial(document_triples, found.dataset, request.user))
 
 
-def _overview(request: HttpRequest, dataset: Dataset, version: Version | None) -> HttpResponse:
+def _overview(request: HttpRequest, dataset: Dataset, version: Version | None, *, exact: bool = False) -> HttpResponse:
+    record = record_at(dataset, version)
+    subject = Subject(record, record.versions[0] if exact else None)
     context = about(dataset, "overview", version) | {
+        "schema_org": embedded(subject),
         "fair": assess(dataset, version),
         "related": related_to(dataset, wait=False),
         "following": request.user.is_authenticated and dataset.follows.filter(user=request.user).exists(),
@@ -51,7 +59,9 @@ def _overview(request: HttpRequest, dataset: Dataset, version: Version | None) -
         context |= _of_version(dataset, version)
     if dataset.access >= Access.MAINTAIN:
         context["open_uploads"] = dataset.uploads.filter(state__in=[Upload.State.HELD, Upload.State.PROCESSING])[:10]
-    return render(request, "frontend/overview.html", context)
+    response = render(request, "frontend/overview.html", context)
+    response["Link"] = link_header(subject)
+    return response
 
 
 def _of_version(dataset: Dataset, version: Version) -> dict[str, Any]:
@@ -95,4 +105,8 @@ def metadata(request: HttpRequest, slug: str) -> HttpResponse:
         for name in ("documentation", "standards", "references", "legislation")
     }
     context = {"fair": assess(found, found.latest), "addresses": addresses}
+    offered = found.access if found.latest else Access.METADATA
+    context["exports"] = {name: export.label for name, export in EXPORTS.items() if export.needs <= offered}
+    if found.access >= Access.MAINTAIN:
+        context["unregistered"] = found.registrations.exclude(error="")
     return render(request, "frontend/metadata.html", about(found, "metadata") | context)
