@@ -3,6 +3,7 @@
 from enum import IntEnum
 from functools import reduce
 from operator import or_
+from uuid import UUID
 
 from django.contrib.auth.models import AnonymousUser
 from django.core.exceptions import PermissionDenied
@@ -10,7 +11,18 @@ from django.db.models import Case, Q, QuerySet, Value, When
 from django.http import Http404
 from django.utils import timezone
 
-from fairline.catalogue.models import Dataset, Grant, Membership, Organisation, ReviewLink, User
+from fairline.catalogue.models import (
+    AgreementGrant,
+    BuyerGrant,
+    Dataset,
+    Grant,
+    Marketplace,
+    Membership,
+    Organisation,
+    ReviewLink,
+    User,
+    Version,
+)
 
 Visitor = User | AnonymousUser
 ANYONE = AnonymousUser()
@@ -28,6 +40,8 @@ class Access(IntEnum):
 def _rules(user: Visitor) -> list[tuple[Q, Access]]:
     """The first that fits decides."""
     listed = ~Q(visibility=Dataset.Visibility.PRIVATE)
+    if user.is_active and not user.is_superuser:  # a marketplace knows of what it sells, but does not read it
+        listed |= Q(pk__in=Marketplace.objects.filter(user__pk=user.pk).values("dataset"))
     return [*_privileges(user), (_open_to_all(), Access.DATA), (listed, Access.METADATA)]
 
 
@@ -38,8 +52,10 @@ def _privileges(user: Visitor) -> list[tuple[Q, Access]]:
     if isinstance(user, User) and user.is_active:
         member = Membership.objects.filter(user=user).values("organisation")
         granted = Grant.objects.valid().filter(user=user).values("dataset")
+        started = AgreementGrant.objects.valid().filter(agreement__user=user, started__isnull=False)
+        agreed = started.values("agreement__offer__dataset")
         rules.append((Q(organisation__in=member.filter(role__in=Membership.MAINTAINERS)), Access.MAINTAIN))
-        rules.append((Q(organisation__in=member) | Q(pk__in=granted), Access.DATA))
+        rules.append((Q(organisation__in=member) | Q(pk__in=granted) | Q(pk__in=agreed), Access.DATA))
     if links := getattr(user, REVIEW_LINKS, None):
         rules.append((Q(pk__in=ReviewLink.objects.valid().filter(digest__in=links).values("dataset")), Access.DATA))
     return rules
@@ -78,6 +94,13 @@ def closed_datasets_for(user: Visitor) -> list[int]:
     return list(Dataset.objects.filter(reduce(or_, rules)).exclude(_open_to_all()).values_list("pk", flat=True))
 
 
+def privileged_datasets_for(user: User) -> QuerySet[Dataset]:
+    """The datasets that a user has rights of their own to. `access` is what they would keep of a private one."""
+    sold = Q(pk__in=Marketplace.objects.filter(user=user).values("dataset"))
+    rules = [*_privileges(user), (sold, Access.METADATA)]
+    return _annotated(rules).filter(reduce(or_, (rule for rule, _ in rules)))
+
+
 def find_dataset(user: Visitor, slug: str, needed: Access = Access.METADATA) -> Dataset:
     """A dataset that the user may not know of is missing in exactly the way that one that never existed is."""
     found = list(with_access(user).select_related("organisation", "latest").filter(slug=slug))
@@ -90,6 +113,29 @@ def find_dataset(user: Visitor, slug: str, needed: Access = Access.METADATA) -> 
             else "The data is restricted to those who have been granted access."
         )
     return dataset
+
+
+def is_marketplace(user: Visitor, dataset: Dataset) -> bool:
+    return user.is_active and dataset.marketplaces.filter(user__pk=user.pk).exists()
+
+
+def find_dataset_to_sell(user: Visitor, slug: str, *, or_maintain: bool = False) -> Dataset:
+    dataset = find_dataset(user, slug)
+    if not ((or_maintain and dataset.access >= Access.MAINTAIN) or is_marketplace(user, dataset)):
+        who = "the dataset's maintainers and marketplaces" if or_maintain else "the dataset's marketplaces"
+        raise PermissionDenied(f"Only {who} can do this.")
+    return dataset
+
+
+def find_buyers_version(grant: UUID, number: str) -> Version:
+    """A version that the holder of this marketplace's grant may read now."""
+    found = BuyerGrant.objects.valid().select_related("marketplace", "dataset").filter(uuid=grant).first()
+    if found is None or not is_marketplace(found.marketplace, found.dataset):
+        raise Http404("The grant has expired or been revoked.")
+    if not found.covers(number) or (version := found.dataset.versions.filter(number=number).first()) is None:
+        raise Http404("The grant covers no such version.")
+    version.dataset.access = Access.DATA
+    return version
 
 
 def shows_outline(dataset: Dataset) -> bool:

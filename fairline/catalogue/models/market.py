@@ -97,7 +97,7 @@ class _Revocable(Expiring):
 
     revoked = models.DateTimeField(null=True, blank=True)
 
-    objects = _RevocableQuerySet.as_manager()  # type: ignore[assignment,misc]
+    objects = _RevocableQuerySet.as_manager()  # type: ignore[misc]
 
     class Meta:
         abstract = True
