@@ -46,7 +46,7 @@ def prepared(folder: Path) -> Service:
 def measure(service: Service) -> Iterator[Row]:
     tokens = {"A member's token": service.run("token", MEMBER), "An administrator's": service.run("token", "admin")}
     callers = {"Anonymous": {}} | {name: {"Authorization": f"Bearer {token}"} for name, token in tokens.items()}
-    with _web_worker(service) as client:
+    with web_worker(service) as client:
         for name, paths in _requests(client).items():
             yield {"Request": name} | {who: duration(_median(client, paths, sent)) for who, sent in callers.items()}
     seconds, size = map(float, service.run("manage", "shell", "-c", _BUILD_INDEX).split()[-2:])
@@ -55,7 +55,7 @@ def measure(service: Service) -> Iterator[Row]:
 
 
 @contextmanager
-def _web_worker(service: Service) -> Iterator[httpx.Client]:
+def web_worker(service: Service) -> Iterator[httpx.Client]:
     with socket.create_server(("127.0.0.1", 0)) as web:
         # Gunicorn sets this too, but only after the client below has connected.
         web.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
