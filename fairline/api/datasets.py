@@ -71,8 +71,9 @@ class DatasetSerializer(serializers.ModelSerializer[Dataset]):
         fields = [
             *["slug", "uuid", "url", "page_url", "versions_url", "organisation", "latest", "created", "modified"],
             *EDITABLE,
+            "remote",
         ]
-        read_only_fields = ["modified"]
+        read_only_fields = ["remote", "modified"]
 
     def get_url(self, dataset: Dataset) -> str:
         return dataset_link("api-dataset", dataset.slug)

@@ -1,4 +1,4 @@
-from django.urls import path, re_path
+from django.urls import include, path, re_path
 from django.views.decorators.csrf import csrf_exempt
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 from rest_framework.negotiation import DefaultContentNegotiation
@@ -62,6 +62,8 @@ urlpatterns = [
     path(_VERSION + "files/<str:name>", files.Download.as_view(), name="api-version-file"),
     path(_VERSION + "files/<str:name>/profile/", files.Profile.as_view(), name="api-version-profile"),
     path(_VERSION + "files/<str:name>/rows/", files.TableRows.as_view(), name="api-version-rows"),
+    path(_VERSION + "files/<str:name>/changes/", comparisons.ChangesSince.as_view(), name="api-changes-since"),
+    path(_DATASET + "downloads/", files.DownloadCounts.as_view(), name="api-downloads"),
     path(_DATASET + "uploads/", uploads.Uploads.as_view(), name="api-uploads"),
     path(_UPLOAD, uploads.OneUpload.as_view(), name="api-upload"),
     path(_UPLOAD + "release/", uploads.Release.as_view(), name="api-release"),
@@ -90,6 +92,9 @@ urlpatterns = [
     path(_ORGANISATION + "invitations/", organisations.Invitations.as_view(), name="api-invitations"),
     path(_ORGANISATION + "invitations/<int:pk>/", organisations.OneInvitation.as_view(), name="api-invitation"),
     path(_ORGANISATION + "audit/", organisations.OrganisationAudit.as_view(), name="api-audit"),
+    path(_ORGANISATION + "harvests/", include("fairline.api.harvests")),
     path("invitations/<str:secret>/", organisations.Acceptance.as_view(), name="api-acceptance"),
+    path("", include("fairline.api.market_urls")),
+    path("", include("fairline.api.change_urls")),
     re_path("", csrf_exempt(problems.no_such_route), name="api-missing"),
 ]

@@ -25,7 +25,12 @@ def record(kind: Change.Kind, dataset: Dataset, version: str = "") -> None:
     if not dataset.remote:
         dois.request_update(dataset.pk)
     append(Change(kind=kind, dataset=dataset.uuid, version=version))
-    Rendering.objects.filter(Q(pk=dataset.pk) | Q(pk__in=_children([dataset.uuid]).values("child__dataset"))).delete()
+    _renew_renderings([dataset])
+
+
+def _renew_renderings(datasets: list[Dataset]) -> None:
+    children = _children([dataset.uuid for dataset in datasets]).values("child__dataset")
+    Rendering.objects.filter(Q(pk__in=[dataset.pk for dataset in datasets]) | Q(pk__in=children)).delete()
     ask_for_renderings(_SECONDS_OF_QUIET)
 
 
@@ -68,15 +73,12 @@ def ask_for_renderings(seconds: int = 0) -> None:
 
 @transaction.atomic
 def record_many(kind: Change.Kind, datasets: list[Dataset]) -> None:
-    """As `record`, in a fixed number of queries."""
+    """As `record`, for harvested datasets, in a fixed number of queries."""
     if not datasets:
         return
     Dataset.objects.filter(pk__in=[dataset.pk for dataset in datasets]).update(modified=timezone.now())
-    counter, _ = ChangeCounter.objects.select_for_update().get_or_create(pk=1)
-    numbered = enumerate(datasets, start=counter.last + 1)
-    Change.objects.bulk_create(Change(number=number, kind=kind, dataset=one.uuid) for number, one in numbered)
-    counter.last += len(datasets)
-    counter.save()
+    append(*(Change(kind=kind, dataset=dataset.uuid) for dataset in datasets))
+    _renew_renderings(datasets)
 
 
 def last_number() -> int:

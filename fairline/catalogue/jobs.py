@@ -10,7 +10,7 @@ from django.db import transaction
 from django.db.models import Exists, F, Manager, OuterRef, QuerySet
 from django.utils import timezone
 
-from fairline.catalogue.models import Comparison, Dataset, Erasure, Job, Preview, Upload
+from fairline.catalogue.models import Change, Comparison, Dataset, Erasure, HarvestRun, Job, Preview, Upload
 
 HEARTBEAT_SECONDS = 5
 SILENCE_MEANS_DEATH = timedelta(seconds=60)
@@ -23,6 +23,7 @@ _WAITING: dict[str, Manager[Any]] = {
     Job.Kind.COMPARISON: Comparison.objects,
     Job.Kind.PREVIEW: Preview.objects,
     Job.Kind.ERASURE: Erasure.objects,
+    Job.Kind.HARVEST: HarvestRun.objects,
 }
 
 
@@ -86,8 +87,13 @@ def retry_or_fail(job: Job, cause: str) -> None:
             waiting.filter(pk=job.subject).update(error=error)
 
 
+@transaction.atomic
 def fail_upload(upload_id: int, error: str) -> None:
-    Upload.objects.filter(pk=upload_id, state=Upload.State.PROCESSING).update(state=Upload.State.FAILED, error=error)
+    from fairline.catalogue.changelog import append_for_upload  # it queues jobs itself
+
+    upload = Upload.objects.filter(pk=upload_id)
+    if upload.filter(state=Upload.State.PROCESSING).update(state=Upload.State.FAILED, error=error):
+        append_for_upload(Change.Kind.FAILED, upload.get())
 
 
 def sweep() -> None:

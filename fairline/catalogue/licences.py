@@ -1,5 +1,6 @@
 """Licences, by their SPDX identifiers."""
 
+import re
 from functools import cache
 
 from django.core.exceptions import ValidationError
@@ -17,6 +18,22 @@ SUGGESTED = (
     "MIT",
 )
 _LIKE = {"ODbL-1.0": "CC-BY-SA", "ODC-By-1.0": "CC-BY", "MIT": "CC-BY"}
+_LONGEST_NAME = 300  # anything longer is terms of its own, whichever licence they mention
+_REGISTERS = r"https?://(www\.)?(spdx\.org|opensource\.org|opendefinition\.org|publications\.europa\.eu)/"
+_CONDITIONS = {"nc": "non.?commercial", "nd": "no.?deriv", "sa": "share.?alike"}
+_NAMES = {
+    r"publicdomain/zero|\bcc-?(0|zero)\b": "CC0-1.0",
+    r"odbl|open database licen": "ODbL-1.0",
+    r"pddl|public domain dedication and licen": "PDDL-1.0",
+    r"odc[-_]by|opendatacommons\.org/licenses/by|open data commons attribution": "ODC-By-1.0",
+    r"open-government-licence/version/3": "OGL-UK-3.0",
+    r"open-government-licence/version/2": "OGL-UK-2.0",
+    r"open-government-licence-canada": "OGL-Canada-2.0",
+    r"dl-(de[-/])?by-(de/)?2[-.]0": "DL-DE-BY-2.0",
+    r"dl-(de[-/])?zero-(de/)?2[-.]0": "DL-DE-ZERO-2.0",
+    r"(etalab|licence.ouverte).*\bv?2\.0": "etalab-2.0",
+    r"apache\.org/licenses/license-2\.0": "Apache-2.0",
+}
 
 
 @cache
@@ -49,3 +66,26 @@ def terms_in_words(identifier: str) -> str:
         return ""
     conditions = ["give credit", *["share alike"] * ("SA" in parts), *["share no changed copy"] * ("ND" in parts)]
     return f"{'Non-commercial' if 'NC' in parts else 'Any'} use, if you {listed(conditions)}."
+
+
+def recognised_licence(given: str) -> str:
+    """The SPDX identifier that an address or a name stands for, or nothing. A version is never guessed."""
+    words = given.lower().strip().rstrip("/")
+    if len(words) > _LONGEST_NAME:
+        return ""
+    last = re.sub(r"\.(html|json|php)$", "", words.rpartition("/")[2]) if re.match(_REGISTERS, words) else words
+    spelt = re.sub(r"[\s_]+", "-", re.sub(r"(?<=\d)_(?=\d)", ".", last))
+    known = next((identifier for pattern, identifier in _NAMES.items() if re.search(pattern, words)), "")
+    return _identifiers().get(spelt) or known or _identifiers().get(_creative_commons(words), "")
+
+
+def _creative_commons(words: str) -> str:
+    if found := re.search(r"creativecommons\.org/licenses/([a-z-]+)/(\d\.\d)(?:/(?!deed|legalcode)([a-z]+))?", words):
+        return "-".join(filter(None, ["cc", *found.groups()]))
+    version = re.search(r"(?<!\d)([1-4])[._]?([05])(?!\d)", words)
+    if not version or not re.search(r"(?<![a-z])cc[-_ ]?by|creative commons attribution", words):
+        return ""
+    terms = [
+        code for code, name in _CONDITIONS.items() if re.search(rf"(?:\b|_|by|nc){code}(?![a-z]{{3}})|{name}", words)
+    ]
+    return "-".join(["cc", "by", *terms, f"{version[1]}.{version[2]}"])

@@ -10,13 +10,16 @@ Saved = TypeVar("Saved")
 _RESERVED = {"new"}
 
 
+def plain_slug(title: str, fallback: str) -> str:
+    slug = slugify(title)[:80].strip("-_") or fallback
+    return f"{slug}-{token_hex(3)}" if slug in _RESERVED else slug
+
+
 def with_free_slug(title: str, fallback: str, save: Callable[[str], Saved]) -> Saved:
     """Save under the title's slug or, if that is taken, under one with a random ending."""
-    slug = slugify(title)[:80].strip("-_") or fallback
-    if slug not in _RESERVED:
-        try:
-            with transaction.atomic():
-                return save(slug)
-        except IntegrityError:
-            pass
-    return save(f"{slug}-{token_hex(3)}")
+    slug = plain_slug(title, fallback)
+    try:
+        with transaction.atomic():
+            return save(slug)
+    except IntegrityError:
+        return save(f"{slug}-{token_hex(3)}")

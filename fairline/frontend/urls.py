@@ -14,6 +14,7 @@ from fairline.frontend.views import (
     tables,
     uploads,
     versions,
+    webhooks,
 )
 
 _ORGANISATION = "organisations/<slug:organisation>"
@@ -24,11 +25,13 @@ urlpatterns = [
     path("", search.home, name="home"),
     path("accounts/", people.account, name="account"),
     path("accounts/", include("allauth.urls")),
+    path("webhooks/<int:pk>", webhooks.webhook, name="webhook"),
     path("invitations/<str:secret>", people.invitation, name="invitation"),
     path("review/<str:secret>", sharing.review, name="review"),
     path(_ORGANISATION, people.organisation, name="organisation"),
     path(_ORGANISATION + "/members", people.members, name="members"),
     path(_ORGANISATION + "/audit", people.audit_log, name="audit"),
+    path(_ORGANISATION + "/harvests/", include("fairline.frontend.views.harvest_sources")),
     path("datasets/new", publishing.new, name="new-dataset"),
     path(_DATASET, datasets.dataset, name="dataset"),
     path(_DATASET + "/edit", publishing.edit, name="edit-dataset"),

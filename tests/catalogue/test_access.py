@@ -16,7 +16,7 @@ from tests.support.servers import scripted_server
 
 # What reading a route needs, and what changing anything through it needs. A dash means that it cannot be done.
 TABLE = {
-    ("", "-"): """sitemap robots
+    ("", "-"): """api-changes sitemap robots
         home feed dump vocabulary health review api-schema api-docs api-operations dsp-versions""",
     ("", ""): """oai ckan sparql""",
     ("", "user"): """api-datasets api-organisations invitation""",
@@ -25,7 +25,7 @@ TABLE = {
     ("-", "user"): """api-acceptance api-transfers""",
     ("-", "own"): """api-ping api-redelivery api-token api-transfer""",
     ("own", "own"): """webhook api-webhook""",
-    ("own", "-"): """api-deliveries preview api-preview""",
+    ("own", "-"): """api-webhook-log preview api-preview""",
     ("metadata", "-"): """dataset version history atom metadata comparison api-versions api-version api-citation
         export api-related api-fair api-columns api-agreements dsp-dataset""",
     ("metadata", "maintain"): """api-dataset api-offers api-offer""",
@@ -146,7 +146,7 @@ class Scene:
         with scripted_server(None) as receiver:  # loopback is not allowed here, so nothing is sent
             hook = owner.post("/api/v1/webhooks/", url=receiver.url).json()["id"]
         pinged = {"pk": hook, "uuid": owner.post(f"/api/v1/webhooks/{hook}/ping/").json()["id"]}
-        own |= dict.fromkeys(["webhook", "api-webhook", "api-deliveries", "api-ping", "api-redelivery"], pinged)
+        own |= dict.fromkeys(["webhook", "api-webhook", "api-webhook-log", "api-ping", "api-redelivery"], pinged)
         own |= {name: {"secret": invitation["url"].rpartition("/")[2]} for name in ("invitation", "api-acceptance")}
         return own | {name: {"uuid": preview[-37:-1]} for name in ("preview", "api-preview")}
 

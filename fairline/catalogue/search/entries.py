@@ -21,6 +21,7 @@ _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
 _FIELDS = (
     *("pk", "latest", "access", "lists_columns", "organisation__slug", "organisation__name", "title", "description"),
     *("keywords", "themes", "license", "creators", "place", "starts", "ends", "column_notes", "created", "modified"),
+    "remote",
 )
 
 # Chinese and Japanese have no spaces, so each of their characters is a word.
@@ -93,7 +94,9 @@ def _entry(fields: Json, *audience: str) -> Json:
 
 
 def _described(row: Json, tables: list[Any]) -> Json:
-    people = [creator["name"] for creator in row["creators"]]
+    people = [creator["name"] for creator in row["creators"]] + [row["remote"].get("publisher", "")]
+    formats = {format_of(name) for name, _, _ in tables}
+    formats |= {file.get("format", "") for file in row["remote"].get("files", [])}
     entry = {
         "pk": row["pk"],
         "title": _composed(row["title"]),
@@ -104,7 +107,7 @@ def _described(row: Json, tables: list[Any]) -> Json:
         "theme": row["themes"],
         "keyword": sorted({keyword.lower() for keyword in row["keywords"]}),
         "license": list(filter(None, [row["license"]])),
-        "format": sorted({format_of(name) for name, _, _ in tables} - {""}),
+        "format": sorted(formats - {""}),
         "created": int(row["created"].timestamp() * 1e6),
         "modified": int(row["modified"].timestamp() * 1e6),
         "score": -1,

@@ -11,6 +11,7 @@ from fairline.catalogue.access import Access, find_dataset, organisations_mainta
 from fairline.catalogue.licences import spelt_as_spdx
 from fairline.catalogue.models import Change, Dataset, Job, Organisation, User
 from fairline.catalogue.models.description import DESCRIPTIVE
+from fairline.catalogue.services.harvests import refuse_harvested_edit
 from fairline.catalogue.services.review import resume_drafted
 from fairline.catalogue.slugs import with_free_slug
 from fairline.errors import InputError
@@ -54,6 +55,7 @@ def edit_dataset(user: User, slug: str, **metadata: Any) -> Dataset:
     _describe(dataset, metadata)
     if not (changed := [name for name, old in before.items() if getattr(dataset, name) != old]):
         return dataset
+    refuse_harvested_edit(dataset, changed)
     dataset.save(update_fields=changed)
     if "draft" in changed:
         resume_drafted(dataset)

@@ -15,6 +15,7 @@ from fairline.catalogue.access import Access, find_dataset
 from fairline.catalogue.lookups import find_upload
 from fairline.catalogue.models import Dataset, File, Job, Upload, UploadFile, User
 from fairline.catalogue.secrets import digest_of
+from fairline.catalogue.services.harvests import refuse_harvested_upload
 from fairline.catalogue.services.transfers import Joined, find_transfer
 from fairline.catalogue.storage import checksum_of, store_file
 from fairline.errors import ConflictError, InputError
@@ -40,6 +41,7 @@ def submit_upload(
 ) -> Upload:
     """When this returns, the bytes and the job are safely stored. Sent again under its `key`, it makes nothing new."""
     dataset = find_dataset(user, slug, Access.MAINTAIN)
+    refuse_harvested_upload(dataset)
     given = ReadOptions.parse(options or {}).to_json()
     choices = {"options": given, "remove": list(remove), "append": append, "confirm": confirm}
     checksums = list(map(checksum_of, files))
