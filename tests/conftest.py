@@ -5,6 +5,7 @@ from hypothesis import settings as hypothesis_settings
 
 from tests.support.browser import DESK, find_chromium, launch, sign_in
 from tests.support.needs import lacking
+from tests.support.servers import scripted_server
 from tests.support.service import COMMAND, Service
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -23,6 +24,14 @@ def outsider(db):
     from tests.support.catalogue import Person
 
     return Person("outsider")
+
+
+@pytest.fixture
+def receiver(settings):
+    """A server that webhooks may reach, and that accepts everything until its `answer` is replaced."""
+    settings.ALLOWED_NETWORKS = ["127.0.0.1"]
+    with scripted_server(lambda _: (200, {}, b"")) as server:
+        yield server
 
 
 @pytest.fixture

@@ -1,4 +1,5 @@
 from importlib import import_module
+from importlib import import_module
 from typing import Any
 
 from django.apps import AppConfig
@@ -19,4 +20,5 @@ class CatalogueConfig(AppConfig):
 
     def ready(self) -> None:
         import_module("fairline.catalogue.listing")  # it listens for datasets that leave the lists
+        import_module("fairline.catalogue.outlooks")  # for its signal receivers
         post_save.connect(_give_own_organisation, settings.AUTH_USER_MODEL)

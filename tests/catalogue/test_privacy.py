@@ -1,6 +1,7 @@
 """Review, retention and erasure. The canaries are values that appear nowhere else."""
 
 import io
+import json
 import shutil
 from datetime import timedelta
 from pathlib import Path
@@ -37,7 +38,7 @@ def table_of(owner, slug, number="latest"):
 
 def crawl(client, slug, upload):
     """Every route, also any that is added later, with every version in it."""
-    addresses = {"/catalog.ttl", "/catalog.jsonld", "/?q=canary"}
+    addresses = {"/catalog.ttl", "/catalog.jsonld", "/?q=canary", "/api/v1/changes/?page_size=1000"}
     for number in ("1.0.0", "1.1.0"):
         values = {"slug": slug, "number": number, "uuid": upload["url"].split("/")[-2], "name": "data.csv"}
         addresses |= {address_of(route, values | {"organisation": "owner"}) for _, route, _ in named_routes()}
@@ -59,11 +60,15 @@ def erase(owner, slug, **target):
     return owner.api.get(f"{DATASETS}{slug}/erasures/").json()["results"][0]
 
 
-def test_no_canary_gets_out_while_held_once_released_or_in_the_next_diff(owner, outsider, caplog):
+def test_no_canary_gets_out_while_held_once_released_or_in_the_next_diff(owner, outsider, caplog, receiver):
+    for person in (owner, outsider):
+        person.post("/api/v1/webhooks/", url=receiver.url)
     slug = owner.create()
 
     def leaked(upload):
         text = crawl(Client(), slug, upload) + crawl(outsider.browser, slug, upload) + caplog.text
+        # These carry no content even to a maintainer.
+        text += owner.api.get("/api/v1/changes/").text + "".join(one.body.decode() for one in receiver.requests)
         return [canary for canary in (MAIL, PHONE) if canary in text]
 
     held = owner.upload(slug, orders())
@@ -72,6 +77,7 @@ def test_no_canary_gets_out_while_held_once_released_or_in_the_next_diff(owner, 
     assert (owner.release(held, anonymised=True)["version"], leaked(held)) == ("1.0.0", [])
     second = owner.upload(slug, orders(50))
     assert (second["version"], second["comparison"]["relation"], leaked(second)) == ("1.1.0", "revision", [])
+    assert {"held", "released"} <= {json.loads(one.body)["type"] for one in receiver.requests}
     assert table_of(owner, slug).head(40).equals(table_of(owner, slug, "1.0.0"))
     assert table_of(owner, slug)[3, "remark"] == "Please call [PHONE] before noon"
     assert '"anonymise"' in Client().get(f"/datasets/{slug}/versions/1.1.0?format=ttl").text

@@ -19,7 +19,7 @@ class Person:
         self.browser = Client()
         self.browser.force_login(self.user)
 
-    def post(self, url, **body):
+    def post(self, url, /, **body):
         return self.api.post(url, body, content_type="application/json")
 
     def edit(self, slug, **body):

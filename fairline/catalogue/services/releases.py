@@ -56,6 +56,7 @@ def conclude(upload: Upload, proposal: Proposal) -> bool:
     elif dataset.draft or not all(_is_waived(hold, upload) for hold in proposal.holds):
         upload.state = Upload.State.HELD
         _tell_of_hold(upload, dataset)
+        changelog.append_for_upload(Change.Kind.HELD, upload)
     else:
         upload.state, upload.version = Upload.State.READY, _release(dataset, upload, proposal)
     upload.save()

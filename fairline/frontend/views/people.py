@@ -15,7 +15,9 @@ from fairline.catalogue.search import Found, Search
 from fairline.catalogue.services import organisations as service
 from fairline.catalogue.services.accounts import issue_token, revoke_token
 from fairline.catalogue.services.sharing import followed_by
+from fairline.exchange.webhooks import add_webhook
 from fairline.frontend.forms.people import InvitationForm, OrganisationForm, RoleForm, RowForm, TokenForm, UserForm
+from fairline.frontend.forms.webhooks import WebhookForm
 from fairline.frontend.signing_in import INVITATION
 from fairline.frontend.views.common import Actions, page_of, signed_in
 
@@ -29,6 +31,7 @@ def account(request: HttpRequest) -> HttpResponse:
     if actions.done:
         return redirect(actions.result or "account")
     actions.offer("token", TokenForm, partial(issue_token, user))
+    actions.offer("webhook", WebhookForm, lambda **chosen: add_webhook(user, **chosen)[1])
     roles = user.memberships.select_related("organisation").order_by("organisation__name")
     return render(request, "frontend/account.html", {"actions": actions, "roles": roles, "followed": followed_by(user)})
 
