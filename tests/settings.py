@@ -9,6 +9,8 @@ for name in [name for name in os.environ if name.startswith("FAIRLINE_") and "_T
     del os.environ[name]
 os.environ["FAIRLINE_HOME"] = tempfile.mkdtemp(prefix="fairline-tests-")
 os.environ["FAIRLINE_NAME_MODEL"] = "none"  # only the tests of the model itself should need it
+if database := os.environ.get("FAIRLINE_TESTS_DATABASE_URL"):
+    os.environ["FAIRLINE_DATABASE_URL"] = database
 atexit.register(shutil.rmtree, os.environ["FAIRLINE_HOME"], ignore_errors=True)
 
 from fairline.settings import *  # noqa: E402, F403

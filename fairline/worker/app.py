@@ -8,7 +8,7 @@ from typing import Any
 import django
 from celery.exceptions import SecurityWarning
 from celery.signals import worker_init, worker_process_init
-from django.db import connections
+from django.db import close_old_connections, connections
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "fairline.settings")
 django.setup()
@@ -20,7 +20,12 @@ from fairline.worker.runner import work  # noqa: E402
 warnings.filterwarnings("ignore", category=SecurityWarning)
 
 app = celery_app()
-app.task(name=WORK)(work)
+
+
+@app.task(name=WORK)  # type: ignore[untyped-decorator]
+def wake() -> None:
+    close_old_connections()
+    work()
 
 
 def import_libraries(**_: Any) -> None:
