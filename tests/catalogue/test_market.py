@@ -10,6 +10,7 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 from jsonschema import Draft201909Validator
+from pyshacl import validate
 from rdflib import RDF, BNode, Graph, Namespace, URIRef
 from rdflib.compare import isomorphic
 from referencing import Registry, Resource
@@ -372,6 +373,11 @@ def test_odrl_uses_only_its_vocabulary_and_says_the_same_in_each_form(provider, 
     policy = published.value(predicate=RDF.type, object=ODRL.Offer)
     assert published.value(published.value(policy, ODRL.target), ODRL.hasPolicy) == policy
     assert isomorphic(rules_of(published, policy), rules_of(listed, policy))
+    shapes = Graph()
+    for name in ("shapes", "range"):
+        shapes.parse(public_data(f"standards/dcat-ap-3.0.1/{name}.ttl"))
+    conforms, _, report = validate(published, shacl_graph=shapes)
+    assert conforms, report
 
 
 def rules_of(graph, policy):

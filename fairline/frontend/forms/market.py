@@ -20,6 +20,11 @@ def _actions(label: str, words: dict[str, str], **details: Any) -> forms.Multipl
     return forms.MultipleChoiceField(label=label, choices=list(words.items()), required=False, widget=widget, **details)
 
 
+class _OptionalJsonField(forms.JSONField):
+    def prepare_value(self, value: Any) -> Any:
+        return "" if value is None else super().prepare_value(value)
+
+
 class OfferForm(forms.Form):
     title = forms.CharField(max_length=200)
     price = forms.DecimalField(required=False, min_value=0, decimal_places=2, help_text="Leave it blank if it is free.")
@@ -30,7 +35,7 @@ class OfferForm(forms.Form):
     permission = _actions("They may", USES, initial=["use"])
     prohibition = _actions("They may not", USES)
     obligation = _actions("They must", DUTIES)
-    policy = forms.JSONField(
+    policy = _OptionalJsonField(
         label="Or the rules as ODRL, in JSON",
         required=False,
         widget=forms.Textarea({"rows": 3, "class": "code"}),
