@@ -36,7 +36,7 @@ def origin_triples(record: Record) -> Iterator[Triple]:
     if identifier := remote.get("identifier"):
         node = NamedNode(f"{record.url}#source-identifier")
         yield from related(subject, "adms:identifier", node, "adms:Identifier", {"skos:notation": identifier})
-    versions = {node: version for version in remote.get("versions", []) if (node := _foreign(version.get("iri")))}
+    versions = {name: version for version in remote.get("versions", []) if (name := _foreign(version.get("iri")))}
     for node, version in versions.items():
         yield from related(subject, "dcat:hasVersion", node, "dcat:Dataset prov:Entity", _version(version, record))
     if not record.latest and (current := _foreign(remote.get("current"))):

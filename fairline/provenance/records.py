@@ -119,7 +119,8 @@ def moment(text: str | None) -> datetime | None:
 def _remote_file(file: Json, dataset: Dataset) -> FileRecord:
     page = file.get("access_url") or file.get("download_url") or absolute(dataset.get_absolute_url())
     tables = [TableRecord(**table) for table in file.get("tables", [])]
-    return FileRecord(**{"name": ""} | file | {"access_url": page, "tables": tables})
+    fields: Json = {"name": ""} | file | {"access_url": page, "tables": tables}
+    return FileRecord(**fields)
 
 
 def _version(version: Version) -> VersionRecord:

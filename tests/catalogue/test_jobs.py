@@ -41,7 +41,7 @@ def test_a_living_worker_keeps_its_job_and_a_silent_one_loses_it(owner):
     again = jobs.claim()
     jobs.finish(slow)  # too late: the job is no longer this worker's
 
-    assert (again.pk, Job.objects.get().state) == (slow.pk, "running")
+    assert (again.pk, Job.objects.get(kind="upload").state) == (slow.pk, "running")
 
 
 def test_a_job_that_runs_twice_releases_once(owner):
