@@ -32,6 +32,22 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Listing",
+            fields=[
+                (
+                    "dataset",
+                    models.OneToOneField(
+                        db_constraint=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="catalogue.dataset",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Outlook",
             fields=[
                 (

@@ -1,7 +1,7 @@
 from fairline.catalogue.models.changes import Change, ChangeCounter, Outlook
 from fairline.catalogue.models.datasets import Dataset
 from fairline.catalogue.models.dois import Registration
-from fairline.catalogue.models.feeds import Delisting, Rendering
+from fairline.catalogue.models.feeds import Delisting, Listing, Rendering
 from fairline.catalogue.models.files import File, Marks, Preview, Reading, StoredTable
 from fairline.catalogue.models.harvests import HarvestedRecord, HarvestRun, HarvestSource
 from fairline.catalogue.models.jobs import Job
@@ -41,6 +41,7 @@ __all__ = [
     "Invitation",
     "Job",
     "Link",
+    "Listing",
     "Mail",
     "Marketplace",
     "Marks",

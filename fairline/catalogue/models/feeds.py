@@ -3,6 +3,16 @@ from django.db import models
 from fairline.catalogue.models.datasets import Dataset
 
 
+class Listing(models.Model):
+    """Anyone could find this dataset when a change to it was last recorded."""
+
+    # Without a constraint, for the reason that a rendering has none.
+    dataset = models.OneToOneField(Dataset, models.CASCADE, primary_key=True, related_name="+", db_constraint=False)
+
+    def __str__(self) -> str:
+        return f"listing of {self.pk}"
+
+
 class Delisting(models.Model):
     """A dataset that anyone could find was made private, or deleted. This keeps only what was already public."""
 
