@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from django.conf import settings
 from django.core.mail import send_mail
-from django.db.models import QuerySet
+from django.db.models import OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from fairline.catalogue import jobs
@@ -47,9 +47,13 @@ def followers_of(dataset: Dataset) -> QuerySet[User]:
 
 def readers_of(dataset: Dataset) -> QuerySet[User]:
     """Those who are known to have taken an interest, and so may hold copies."""
-    return User.objects.filter(pk__in=dataset.follows.values("user")) | User.objects.filter(
-        pk__in=dataset.grants.values("user")
-    )
+    return User.objects.filter(Q(pk__in=dataset.follows.values("user")) | Q(pk__in=holders_of(dataset).values("pk")))
+
+
+def holders_of(dataset: Dataset | OuterRef) -> QuerySet[User]:
+    """Those who were given the data: by a grant, by an agreement, or as a marketplace."""
+    agreed = Q(agreements__offer__dataset=dataset, agreements__grant__started__isnull=False)
+    return User.objects.filter(Q(grants__dataset=dataset) | agreed | Q(buyer_grants__dataset=dataset))
 
 
 def send(mail_id: int) -> None:

@@ -389,3 +389,10 @@ def rules_of(graph, policy):
             ends = (BNode(one) if one.startswith(f"{policy}/") else one for one in (subject, node))
             found.add((next(ends), predicate, next(ends)))
     return found
+
+
+def test_a_buyer_is_told_to_delete_what_was_erased(provider, outsider):
+    accept(outsider, offer(provider))
+    provider.post(f"{API}erasures/", version="1.0.0")
+    work()
+    assert [one["kind"] for one in outsider.api.get("/api/v1/me/").json()["waiting"]] == ["erased"]

@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from fairline.catalogue.access import Access, datasets_for
 from fairline.catalogue.models import AccessRequest, Dataset, Erasure, Upload, User
+from fairline.catalogue.notices import holders_of
 
 _MOST_OF_A_KIND = 20
 _ERASURE_NOTICES_LAST = timedelta(days=90)
@@ -50,7 +51,8 @@ def _request(request: AccessRequest) -> Waiting:
 
 def _erasures(user: User) -> list[Waiting]:
     """Those who were granted the data may still hold copies of what was erased."""
-    recent = Erasure.objects.filter(dataset__grants__user=user, created__gt=timezone.now() - _ERASURE_NOTICES_LAST)
+    held = holders_of(OuterRef("dataset")).filter(pk=user.pk)
+    recent = Erasure.objects.filter(Exists(held), created__gt=timezone.now() - _ERASURE_NOTICES_LAST)
     return [
         Waiting("erased", one.dataset, f"Delete any copies of {', '.join(one.erased)}.", one.dataset.get_absolute_url())
         for one in recent.select_related("dataset")
