@@ -1,5 +1,4 @@
 from importlib import import_module
-from importlib import import_module
 from typing import Any
 
 from django.apps import AppConfig

@@ -10,7 +10,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from fairline.catalogue import dois, jobs
+from fairline.catalogue import dois, jobs, listing
 from fairline.catalogue.models import Change, ChangeCounter, Dataset, Job, Link, Rendering, Upload
 from fairline.catalogue.waking import wake_sender
 
@@ -25,13 +25,14 @@ def record(kind: Change.Kind, dataset: Dataset, version: str = "") -> None:
     if not dataset.remote:
         dois.request_update(dataset.pk)
     append(Change(kind=kind, dataset=dataset.uuid, version=version))
-    _renew_renderings([dataset])
+    _update_feeds([dataset])
 
 
-def _renew_renderings(datasets: list[Dataset]) -> None:
+def _update_feeds(datasets: list[Dataset]) -> None:
     children = _children([dataset.uuid for dataset in datasets]).values("child__dataset")
     Rendering.objects.filter(Q(pk__in=[dataset.pk for dataset in datasets]) | Q(pk__in=children)).delete()
     ask_for_renderings(_SECONDS_OF_QUIET)
+    listing.note_changes([dataset.pk for dataset in datasets])
 
 
 @transaction.atomic
@@ -78,7 +79,7 @@ def record_many(kind: Change.Kind, datasets: list[Dataset]) -> None:
         return
     Dataset.objects.filter(pk__in=[dataset.pk for dataset in datasets]).update(modified=timezone.now())
     append(*(Change(kind=kind, dataset=dataset.uuid) for dataset in datasets))
-    _renew_renderings(datasets)
+    _update_feeds(datasets)
 
 
 def last_number() -> int:

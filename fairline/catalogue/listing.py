@@ -9,7 +9,7 @@ from django.dispatch import receiver
 from django.utils import timezone
 
 from fairline.catalogue.access import ANYONE, datasets_for
-from fairline.catalogue.models import Dataset, Delisting
+from fairline.catalogue.models import Dataset, Delisting, Listing
 
 
 def delisted(since: datetime | None = None) -> QuerySet[Delisting]:
@@ -18,15 +18,28 @@ def delisted(since: datetime | None = None) -> QuerySet[Delisting]:
     return gone.filter(time__gte=since) if since else gone
 
 
+def note_changes(keys: list[int]) -> None:
+    """The change log calls this, so it holds however these datasets' rows were written."""
+    listed = set(datasets_for(ANYONE).filter(pk__in=keys).values_list("pk", flat=True))
+    known = set(Listing.objects.filter(pk__in=keys).values_list("pk", flat=True))
+    Listing.objects.bulk_create([Listing(dataset_id=key) for key in listed - known], ignore_conflicts=True)
+    if left := known - listed:
+        _note_leaving(Dataset.objects.filter(pk__in=left))
+        Listing.objects.filter(pk__in=left).delete()
+
+
+def _note_leaving(datasets: QuerySet[Dataset]) -> None:
+    for key, uuid, slug in datasets.values_list("pk", "uuid", "slug"):
+        Delisting.objects.update_or_create(uuid=uuid, defaults={"slug": slug, "key": key, "time": timezone.now()})
+
+
 @receiver(pre_save, sender=Dataset)
 def _before_saving(instance: Dataset, update_fields: frozenset[str] | None, **_: Any) -> None:
-    written = update_fields is None or "visibility" in update_fields
-    if instance.pk and written and instance.visibility == Dataset.Visibility.PRIVATE:
-        _note_leaving(instance)
+    """A dataset that has not changed since before listings were kept has none yet."""
+    if instance.pk and (update_fields is None or "visibility" in update_fields):
+        note_changes([instance.pk])
 
 
 @receiver(pre_delete, sender=Dataset)
-def _note_leaving(instance: Dataset, **_: Any) -> None:
-    if datasets_for(ANYONE).filter(pk=instance.pk).exists():
-        known = {"slug": instance.slug, "key": instance.pk, "time": timezone.now()}
-        Delisting.objects.update_or_create(uuid=instance.uuid, defaults=known)
+def _before_deleting(instance: Dataset, **_: Any) -> None:
+    _note_leaving(datasets_for(ANYONE).filter(pk=instance.pk))

@@ -9,8 +9,9 @@ from pyshacl import validate
 from rdflib import CSVW, DCAT, DCTERMS, FOAF, OWL, PROV, RDF, RDFS, SKOS, Graph, Literal, Namespace, URIRef
 from rdflib.compare import isomorphic
 
+from fairline.catalogue import changelog
 from fairline.catalogue.listing import delisted
-from fairline.catalogue.models import Dataset, Job, Link, Rendering, Version
+from fairline.catalogue.models import Change, Dataset, Job, Link, Listing, Rendering, Version
 from fairline.catalogue.services.withdrawal import withdraw_version
 from fairline.provenance import paging, renderings
 from fairline.provenance.rdf import PREFIXES
@@ -256,6 +257,16 @@ def test_modified_since_gives_changes_and_deletions(client, owner, small_pages):
     assert entries(graph) == ["back", "edited"]
     assert set(graph.subjects(RDF.type, AS.Tombstone)) == {address_of("hidden"), address_of("deleted")}
     assert [one.slug for one in delisted()] == ["hidden", "deleted", "earlier"]
+
+
+def test_a_deletion_is_known_however_the_row_was_written(owner):
+    bulk, _ = owner.create("Bulk"), owner.create("Old")
+    Dataset.objects.filter(slug=bulk).update(visibility="private")
+    changelog.record(Change.Kind.EDITED, Dataset.objects.get(slug=bulk))
+    Listing.objects.all().delete()
+    owner.edit("old", visibility="private")
+
+    assert [one.slug for one in delisted()] == ["bulk", "old"]
 
 
 @pytest.mark.parametrize("query", ["modified_since=soon", "after=-1", "page=x", "after=" + "9" * 30])
