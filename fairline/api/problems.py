@@ -74,6 +74,17 @@ def refuse_oversized(
     return middleware
 
 
+def refuse_nul(get_response: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
+    """Middleware: PostgreSQL cannot even look for a NUL."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        if request.path.startswith("/api/v1/") and "%00" in request.get_full_path():
+            return problem(400, "An address cannot hold a NUL.")
+        return get_response(request)
+
+    return middleware
+
+
 def document(result: dict[str, Any], **_: Any) -> dict[str, Any]:
     """Add the error response to every operation of the OpenAPI schema."""
     text = {"type": "string"}

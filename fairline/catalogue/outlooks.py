@@ -12,7 +12,7 @@ from fairline.catalogue import changelog
 from fairline.catalogue.access import ANYONE, datasets_for, privileged_datasets_for, reads_everything
 from fairline.catalogue.models import AgreementGrant, Change, Dataset, Grant, Marketplace, Membership, Outlook, User
 
-_AROUND = [pre_save, post_save, pre_delete, post_delete]
+_AROUND = (pre_save, post_save, pre_delete, post_delete)
 
 
 def refresh(user_id: int | None) -> None:

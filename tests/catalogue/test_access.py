@@ -153,7 +153,8 @@ class Scene:
     def _market_values(self, dataset):
         offer = self.owner.post(f"{self.api}offers/", title="Offer", price="1", currency="EUR").json()["id"]
         agreement = self.owner.post(f"{self.api}offers/{offer}/acceptance/").json()["id"]
-        grant = dataset.buyer_grants.create(marketplace=self.owner.user, buyer="a", versions="x").uuid
+        tomorrow = timezone.now() + timedelta(days=1)
+        grant = dataset.buyer_grants.create(marketplace=self.owner.user, buyer="a", versions="x", expires=tomorrow).uuid
         uuids = dict.fromkeys(["api-offer", "api-offer-acceptance"], offer)
         uuids |= dict.fromkeys(["api-agreement", "api-confirmation", "api-revocation"], agreement)
         uuids |= dict.fromkeys(["api-buyer-grant", "api-buyer-urls"], grant)
