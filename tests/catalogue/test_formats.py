@@ -12,7 +12,7 @@ from django.test import Client
 from lxml import etree, html
 from requests.utils import parse_header_links
 
-from fairline.catalogue.models import Dataset
+from fairline.catalogue.models import Dataset, DownloadCount
 from fairline.provenance import oai
 from fairline.provenance.formats import sitemap
 from tests.support.catalogue import DATASETS, body_of
@@ -106,6 +106,7 @@ def test_a_crate_has_the_files_and_their_provenance(owner, slug, client):
     owner.upload(slug, table(22), NAME)
     response = client.get(f"/datasets/{slug}/ro-crate.zip")
     assert response.streaming
+    assert DownloadCount.objects.get().count == 1
     crate = zipfile.ZipFile(io.BytesIO(body_of(response)))
     entities = {one["@id"]: one for one in json.loads(crate.read("ro-crate-metadata.json"))["@graph"]}
     data, provenance = (one["@id"] for one in entities["./"]["hasPart"])

@@ -14,6 +14,7 @@ from fairline.catalogue import rates
 from fairline.catalogue.access import Access, find_dataset
 from fairline.catalogue.links import link
 from fairline.catalogue.lookups import find_version
+from fairline.catalogue.services.usage import count_download
 from fairline.plain import Json
 from fairline.provenance import oai as protocol
 from fairline.provenance import rdf
@@ -50,6 +51,8 @@ def _crate(request: HttpRequest, subject: Subject) -> StreamingHttpResponse:
     slug = subject.dataset.slug
     provenance = rdf.write(document_triples(find_dataset(request.user, slug), request.user), rdf.MEDIA_TYPES["ttl"])
     blocks = zipped_crate(Subject(subject.record, subject.shown), subject.shown, provenance)
+    for file in subject.shown.version.files.all() if request.method == "GET" else ():
+        count_download(file)
     headers = {"Content-Disposition": content_disposition_header(True, f"{slug}-{subject.number}.crate.zip")}
     return StreamingHttpResponse(blocks, content_type="application/zip", headers=headers)
 
