@@ -7,7 +7,7 @@ from itertools import count
 import pytest
 from django.utils import timezone
 from pyshacl import validate
-from rdflib import DCAT, DCTERMS, PROV, Graph, Namespace
+from rdflib import DCTERMS, PROV, Graph, Namespace
 
 from fairline.catalogue.licences import recognised_licence
 from fairline.catalogue.models import Change, Dataset, HarvestSource, Job
@@ -19,6 +19,7 @@ from tests.support.needs import public_data
 from tests.support.servers import scripted_server
 
 SOURCES = "/api/v1/organisations/owner/harvests/"
+DCAT = Namespace("http://www.w3.org/ns/dcat#")
 HYDRA = Namespace("http://www.w3.org/ns/hydra/core#")
 REAL_FEEDS = {
     "alessandria.rdf": 5,
@@ -133,6 +134,7 @@ def test_the_feed_follows_a_harvest(harvester, client):
     harvester.run()
     feed = body_of(client.get("/catalog.ttl"))
     assert (b"Renamed" in feed, b"River 1" in feed) == (True, False)
+    assert Change.everything.filter(kind=Change.Kind.HIDDEN, slug="river-1").exists()
 
 
 def without_length(request):

@@ -43,7 +43,7 @@ class Mapped:
         found: list[Value] = []
         for one in many(given):
             if not (value := read(one)):
-                self.problems.append(f"{what}: “{(line(one) or ascii(one))[:80]}” was not understood, and is left out.")
+                self.problems.append(f"{what}: “{(line(one) or ascii(one))[:80]}” cannot be used.")
             elif value not in found:
                 found.append(value)
         return found
@@ -113,7 +113,7 @@ class Mapped:
             self.problems.append("Licence: it has several, so none is given for the whole dataset.")
             return ""
         if given and not found:
-            self.problems.append(f"Licence: “{line(values.markdown(given))[:80]}” names no one SPDX licence.")
+            self.problems.append(f"Licence: “{line(values.markdown(given))[:80]}” matches no single SPDX licence.")
         return next(iter(found), "")
 
     def _contacts(self) -> list[Json]:

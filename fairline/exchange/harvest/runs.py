@@ -19,7 +19,7 @@ from fairline.exchange.harvest.values import line, many, text
 from fairline.plain import Json
 
 BATCH = 100
-_PAUSE_SECONDS = 0.02
+_PAUSE_SECONDS = 0.1
 _MOST_REPORTED, _MOST_FOR_EACH = 10_000, 20
 _UUID = re.compile(r"(?:urn:uuid:)?([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})")
 
@@ -84,7 +84,8 @@ class _Visit:
     def _retire(self, keys: set[str]) -> None:
         for batch in _batches(sorted(keys)):
             self.counts["gone"] += storing.mark_gone(self.source, batch)
-            time.sleep(_PAUSE_SECONDS)  # SQLite has no queue for its lock: a waiting writer needs a gap
+            if len(batch) == BATCH:
+                time.sleep(_PAUSE_SECONDS)  # SQLite has no queue for its lock: a waiting writer needs a gap
 
     def _skip(self, entry: Entry, reason: str) -> None:
         self.counts["skipped"] += 1

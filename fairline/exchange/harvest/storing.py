@@ -7,6 +7,7 @@ from hashlib import sha256
 from secrets import token_hex
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from fairline.catalogue import changelog
 from fairline.catalogue.models import Change, Dataset, HarvestedRecord, HarvestSource
@@ -22,8 +23,7 @@ def store(source: HarvestSource, batch: dict[str, Json]) -> Counter[str]:
     if not differing:
         return Counter(unchanged=len(batch))
     with transaction.atomic():
-        _lock(source)
-        known = {record.key: record for record in source.records.filter(key__in=differing).select_related("dataset")}
+        known = {record.key: record for record in _locked_records(source, differing)}
         created = _create(source, {key: batch[key] for key in differing if key not in known}, digests)
         updated = [_update(one, batch[key], digests[key]) for key, one in known.items() if one.digest != digests[key]]
         changelog.record_many(Change.Kind.CREATED, created)
@@ -37,17 +37,17 @@ def present_keys(source: HarvestSource) -> set[str]:
 
 @transaction.atomic
 def mark_gone(source: HarvestSource, keys: Collection[str]) -> int:
-    _lock(source)
-    records = source.records.filter(key__in=keys).exclude(digest="").select_related("dataset")
+    records = _locked_records(source, keys).exclude(digest="")
     hidden = {"visibility": Dataset.Visibility.PRIVATE}
     gone = [_update(one, hidden | {"remote": one.dataset.remote | {"gone": True}}, "") for one in records]
     changelog.record_many(Change.Kind.EDITED, gone)
     return len(gone)
 
 
-def _lock(source: HarvestSource) -> None:
+def _locked_records(source: HarvestSource, keys: Collection[str]) -> QuerySet[HarvestedRecord]:
     """A run that was taken for dead may still be writing."""
     HarvestSource.objects.select_for_update().get(pk=source.pk)
+    return source.records.filter(key__in=keys).select_related("dataset").select_for_update()
 
 
 def _digest(fields: Json) -> str:
@@ -71,6 +71,8 @@ def _create(source: HarvestSource, new: dict[str, Json], digests: dict[str, str]
 
 def _update(record: HarvestedRecord, fields: Json, digest: str) -> Dataset:
     changed = {name: value for name, value in fields.items() if getattr(record.dataset, name) != value}
-    Dataset.objects.filter(pk=record.dataset_id).update(**changed)
+    for name, value in changed.items():
+        setattr(record.dataset, name, value)
+    record.dataset.save(update_fields=list(changed))  # not in bulk: the feeds learn of a hidden dataset by a signal
     HarvestedRecord.objects.filter(pk=record.pk).update(digest=digest)
     return record.dataset

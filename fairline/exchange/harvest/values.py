@@ -2,6 +2,7 @@
 
 import json
 import re
+from calendar import monthrange
 from contextlib import suppress
 from datetime import UTC, date, datetime
 from email.utils import parsedate_to_datetime
@@ -77,19 +78,10 @@ def embedded_json(value: Any) -> Any:
 
 def markdown(value: Any) -> str:
     if _HTML.search(found := text(value)):
-        from markdownify import markdownify
+        from fairline.exchange.harvest.html import as_markdown
 
-        found = re.sub(r"\n{3,}", "\n\n", markdownify(_safe_html(found), heading_style="ATX", strip=["img"]))
+        found = as_markdown(found, address)
     return found.replace("\r\n", "\n").strip()
-
-
-def _safe_html(html: str) -> str:
-    from lxml.html import fragment_fromstring, tostring
-
-    root = fragment_fromstring(html, create_parent="div")
-    for link in root.iter("a"):
-        link.set("href", address(link.get("href")))
-    return str(tostring(root, encoding="unicode"))
 
 
 def address(value: Any) -> str:
@@ -132,8 +124,6 @@ def first_day(value: Any) -> date | None:
 
 def last_day(value: Any) -> date | None:
     """A span that ends in "2020" ends on 31 December."""
-    from calendar import monthrange
-
     if (day := first_day(value)) and len(text(value)) in (4, 7):
         month = 12 if len(text(value)) == 4 else day.month
         return date(day.year, month, monthrange(day.year, month)[1])
@@ -162,7 +152,7 @@ def language(value: Any) -> str:
 def _languages() -> dict[str, str]:
     from pycountry import languages as iso
 
-    known = [iso.get(alpha_3=code) for code in languages()]
+    known = [one for one in iso if one.alpha_3.upper() in languages()]
     spellings = ("name", "alpha_2", "alpha_3", "bibliographic")
     return {getattr(one, how).lower(): one.alpha_3.upper() for one in known for how in spellings if hasattr(one, how)}
 
