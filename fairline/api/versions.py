@@ -2,7 +2,6 @@ from typing import Any
 
 from django.db.models import QuerySet
 from django.http import HttpResponse
-from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_field
 from rest_framework import serializers
 from rest_framework.generics import ListAPIView
@@ -138,7 +137,11 @@ class Withdrawal(APIView):
 
 class Citation(APIView):
     @extend_schema(
-        parameters=[OpenApiParameter("style", str, enum=list(STYLES))], responses={(200, "*/*"): OpenApiTypes.STR}
+        parameters=[OpenApiParameter("style", str, enum=list(STYLES))],
+        responses={
+            (200, style.media_type): {"type": "array" if style.media_type.endswith("json") else "string"}
+            for style in STYLES.values()
+        },
     )
     def get(self, request: Request, slug: str, number: str) -> HttpResponse:
         """A citation of exactly this version."""
