@@ -2,6 +2,7 @@
 
 import os
 import re
+import signal
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -21,7 +22,8 @@ from tests.support.service import Service, wait_for
 
 _DATASETS = int(os.environ.get("FAIRLINE_BENCHMARK_DATASETS", "10000"))
 _LIMIT_SECONDS = 20
-_ENDLESS = "SELECT (COUNT(*) AS ?n) { ?a ?b ?c . ?d ?e ?f . ?g ?h ?i }"
+_PATIENCE_SECONDS = 60
+_ENDLESS = "SELECT (COUNT(*) AS ?n) { ?a dcat:version ?b . ?c dcat:version ?d . ?e dcat:version ?f }"
 _NEXT = re.compile(rb'hydra(?::|/core#)next\b.*?(http://[^">]+)')
 _RENDER_ALL = """
 from fairline.catalogue.models import Rendering
@@ -88,12 +90,27 @@ def _queries(service: Service, dump: Path) -> Iterator[Row]:
     needed = (quad.triple for quad in parse(path=dump) if quad.predicate.value in used)
     graph = Graph().parse(data=serialize(needed, format=RdfFormat.N_TRIPLES), format="nt")
     for label, query in examples.items():
-        started = time.perf_counter()
-        rows = len(graph.query(query, initNs=names))
-        theirs = time.perf_counter() - started
-        assert rows == len(service.select(query))
-        yield _row(f"Query “{label}”, {rows:,} rows", duration(ours[query]), race(ours[query], theirs))
+        rows = len(service.select(query))
+        theirs = _rdflib_seconds(graph, query, names, rows)
+        outcome = race(ours[query], theirs) if theirs else f"stopped after {_PATIENCE_SECONDS} s"
+        yield _row(f"Query “{label}”, {rows:,} rows", duration(ours[query]), outcome)
     yield _row("Triples", f"{int(service.select('SELECT (COUNT(*) AS ?n) { ?s ?p ?o }')[0]['n']):,}", f"{len(graph):,}")
+
+
+def _rdflib_seconds(graph: Graph, query: str, names: dict[str, str], rows: int) -> float | None:
+    def give_up(*_: object) -> None:
+        raise TimeoutError
+
+    signal.signal(signal.SIGALRM, give_up)
+    signal.alarm(_PATIENCE_SECONDS)
+    try:
+        started = time.perf_counter()
+        assert len(graph.query(query, initNs=names)) == rows
+        return time.perf_counter() - started
+    except TimeoutError:
+        return None
+    finally:
+        signal.alarm(0)
 
 
 def _freshness(service: Service) -> Iterator[Row]:
