@@ -12,12 +12,12 @@ from fairline.catalogue import jobs, notices
 from fairline.catalogue.models import Job
 from fairline.catalogue.services.datasets import announce_embargo_end
 from fairline.catalogue.services.harvests import run_if_due
-from fairline.exchange.harvest.runs import harvest
 from fairline.catalogue.services.market_offers import announce_offer
-from fairline.provenance.renderings import render_missing
-from fairline.exchange.datacite import update_dois
 from fairline.catalogue.waking import wake_sender
+from fairline.exchange.datacite import update_dois
+from fairline.exchange.harvest.runs import harvest
 from fairline.exchange.sender import send_webhooks
+from fairline.provenance.renderings import render_missing
 from fairline.worker.checks import check_version
 from fairline.worker.comparing import compare_on_request
 from fairline.worker.erasing import erase
