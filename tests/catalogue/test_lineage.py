@@ -75,7 +75,9 @@ def test_a_link_needs_access_to_both_ends(owner, outsider, client):
 
     def seen_by_anyone():
         index.catch_up()
-        in_sparql = bool(index.store.query(f"ASK {{ ?new <{PROV.wasDerivedFrom}> ?old }}", use_default_graph_as_union=True))
+        in_sparql = bool(
+            index.store.query(f"ASK {{ ?new <{PROV.wasDerivedFrom}> ?old }}", use_default_graph_as_union=True)
+        )
         pages = [f"/datasets/{extract}/lineage", f"/datasets/{extract}?format=ttl", f"{DATASETS}{extract}/links/"]
         return {in_sparql, *(source in client.get(page).text for page in pages)}
 
