@@ -14,6 +14,7 @@ from fairline.catalogue.models.sharing import AccessRequest, Follow, Grant, Revi
 from fairline.catalogue.models.uploads import Transfer, Upload, UploadFile
 from fairline.catalogue.models.usage import DownloadCount
 from fairline.catalogue.models.versions import ChangeIndex, Comparison, Version, VersionFile
+from fairline.catalogue.models.watches import Watch
 from fairline.catalogue.models.webhooks import Delivery, Webhook
 
 __all__ = [
@@ -63,5 +64,6 @@ __all__ = [
     "User",
     "Version",
     "VersionFile",
+    "Watch",
     "Webhook",
 ]

@@ -17,7 +17,11 @@ class _DatasetChanges(models.Manager["Change"]):
 
     def get_queryset(self) -> models.QuerySet["Change"]:
         kind = Change.Kind
-        return super().get_queryset().exclude(kind__in=[kind.HELD, kind.FAILED, kind.GAINED, kind.LOST])
+        return (
+            super()
+            .get_queryset()
+            .exclude(kind__in=[kind.HELD, kind.FAILED, kind.DRIFT, kind.SILENCE, kind.GAINED, kind.LOST])
+        )
 
 
 class Change(models.Model):
@@ -32,6 +36,8 @@ class Change(models.Model):
         ERASED = "erased"
         HELD = "held"
         FAILED = "failed"
+        DRIFT = "drift"  # in a stream
+        SILENCE = "silence"
         HIDDEN = "hidden"  # from the public: made private, or deleted
         GAINED = "gained"  # by one user
         LOST = "lost"

@@ -19,6 +19,7 @@ class Job(models.Model):
         DOI = "doi"
         OFFER = "offer"
         RENDERING = "rendering"
+        SILENCE = "silence"
 
     class State(models.TextChoices):
         QUEUED = "queued"
