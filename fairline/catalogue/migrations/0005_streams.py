@@ -1,4 +1,6 @@
 import django.db.models.deletion
+import django.utils.timezone
+from django.conf import settings
 from django.db import migrations, models
 
 
@@ -75,9 +77,208 @@ class Migration(migrations.Migration):
                     ("doi", "Doi"),
                     ("offer", "Offer"),
                     ("rendering", "Rendering"),
+                    ("stream", "Stream"),
+                    ("cut timer", "Cut Timer"),
                     ("silence", "Silence"),
                 ],
                 max_length=20,
             ),
+        ),
+        migrations.CreateModel(
+            name="Cut",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("holds", models.JSONField(default=list, help_text="The stream's holds when it was made.")),
+                (
+                    "upload",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="cut", to="catalogue.upload"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Stream",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("time_column", models.TextField(blank=True)),
+                ("sensor_column", models.TextField(blank=True, help_text="Blank for one sensor.")),
+                ("columns", models.JSONField(default=list, help_text="Pairs of name and type, in order.")),
+                (
+                    "shown_columns",
+                    models.JSONField(default=list, help_text="The names of those that have passed the scan."),
+                ),
+                ("interval_seconds", models.FloatField(null=True)),
+                (
+                    "given",
+                    models.JSONField(
+                        default=list, help_text="The settings that a maintainer chose, which are not inferred."
+                    ),
+                ),
+                ("read_as", models.JSONField(default=dict)),
+                ("checks", models.JSONField(default=dict)),
+                ("monitor", models.BinaryField(default=b"", help_text="The checks' state. If empty, it is rebuilt.")),
+                (
+                    "revision",
+                    models.BigIntegerField(default=0, help_text="Rises whenever that state or its inputs change."),
+                ),
+                ("metrics", models.JSONField(default=dict)),
+                (
+                    "drifts",
+                    models.JSONField(default=list, help_text="Recent events, each with its sensor, column and time."),
+                ),
+                (
+                    "holds",
+                    models.JSONField(
+                        default=list, help_text="Findings that keep new readings from all but maintainers."
+                    ),
+                ),
+                ("last_received", models.DateTimeField(null=True)),
+                ("cut_seconds", models.PositiveIntegerField(default=86400, null=True)),
+                ("cut_count", models.PositiveIntegerField(default=1000000, null=True)),
+                ("cut_on_drift", models.BooleanField(default=False)),
+                ("periods", models.PositiveIntegerField(default=0, help_text="How many files have been cut from it.")),
+                (
+                    "dataset",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="stream", to="catalogue.dataset"
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        help_text="In whose name automatic cuts are made.",
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="SetAside",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("received", models.DateTimeField(default=django.utils.timezone.now)),
+                ("time", models.DateTimeField(null=True)),
+                ("reading", models.JSONField(help_text="Its cells as text, or its line if that could not be read.")),
+                ("reason", models.TextField()),
+                (
+                    "cut",
+                    models.ForeignKey(
+                        help_text="The period it arrived in.",
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="catalogue.cut",
+                    ),
+                ),
+                (
+                    "stream",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="set_aside", to="catalogue.stream"
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["-pk"],
+            },
+        ),
+        migrations.AddField(
+            model_name="cut",
+            name="stream",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="cuts", to="catalogue.stream"
+            ),
+        ),
+        migrations.CreateModel(
+            name="Receipt",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("key", models.CharField(max_length=255)),
+                ("digest", models.CharField(max_length=64)),
+                ("accepted", models.PositiveIntegerField()),
+                ("repeated", models.PositiveIntegerField()),
+                ("set_aside", models.PositiveIntegerField()),
+                (
+                    "stream",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="receipts",
+                        to="catalogue.stream",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("stream", "key"), name="one_batch_of_a_key")],
+            },
+        ),
+        migrations.CreateModel(
+            name="StreamPart",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "stage",
+                    models.CharField(
+                        choices=[("received", "Received"), ("checked", "Checked"), ("shown", "Shown")],
+                        default="received",
+                        max_length=10,
+                    ),
+                ),
+                ("first", models.DateTimeField()),
+                ("last", models.DateTimeField()),
+                ("rows", models.BigIntegerField()),
+                (
+                    "received",
+                    models.DateTimeField(
+                        default=django.utils.timezone.now, help_text="When the first of them arrived."
+                    ),
+                ),
+                (
+                    "key",
+                    models.CharField(
+                        blank=True, help_text="Where it is in the store, once it has been cut.", max_length=200
+                    ),
+                ),
+                (
+                    "fingerprints",
+                    models.CharField(blank=True, help_text="Where a treated part's keyed hashes are.", max_length=200),
+                ),
+                ("content", models.BinaryField(default=b"")),
+                (
+                    "cut",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="parts",
+                        to="catalogue.cut",
+                    ),
+                ),
+                (
+                    "stream",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="parts",
+                        to="catalogue.stream",
+                    ),
+                ),
+                (
+                    "version",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="stream_parts",
+                        to="catalogue.version",
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [
+                    models.Index(fields=["stream", "last"], name="catalogue_s_stream__120562_idx"),
+                    models.Index(fields=["stream", "cut", "stage"], name="catalogue_s_stream__f94171_idx"),
+                ],
+            },
         ),
     ]

@@ -11,6 +11,7 @@ from fairline.catalogue.models.people import Invitation, Membership, Organisatio
 from fairline.catalogue.models.privacy import Copy, Erasure
 from fairline.catalogue.models.records import AuditEntry, Mail
 from fairline.catalogue.models.sharing import AccessRequest, Follow, Grant, ReviewLink
+from fairline.catalogue.models.streams import Cut, Receipt, SetAside, Stream, StreamPart
 from fairline.catalogue.models.uploads import Transfer, Upload, UploadFile
 from fairline.catalogue.models.usage import DownloadCount
 from fairline.catalogue.models.versions import ChangeIndex, Comparison, Version, VersionFile
@@ -28,6 +29,7 @@ __all__ = [
     "ChangeIndex",
     "Comparison",
     "Copy",
+    "Cut",
     "Dataset",
     "Delisting",
     "Delivery",
@@ -52,11 +54,15 @@ __all__ = [
     "Outlook",
     "Preview",
     "Reading",
+    "Receipt",
     "Registration",
     "Rendering",
     "ReviewLink",
+    "SetAside",
     "SketchToken",
     "StoredTable",
+    "Stream",
+    "StreamPart",
     "Token",
     "Transfer",
     "Upload",

@@ -19,6 +19,8 @@ class Job(models.Model):
         DOI = "doi"
         OFFER = "offer"
         RENDERING = "rendering"
+        STREAM = "stream"
+        CUT_TIMER = "cut timer"
         SILENCE = "silence"
 
     class State(models.TextChoices):
