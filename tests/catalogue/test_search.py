@@ -132,14 +132,21 @@ def test_related_datasets_share_words_and_are_listed(owner):
 
 def test_odd_queries_are_only_words(owner):
     slug = owner.create("Rain")
-    for query in ('"rain', "rain*", "(rain)", "-rain", "rain\x00", "rain " * 500, "  "):
+    for query in ('"rain', "rain*", "(rain)", "-rain", "rain " * 500, "  "):
         assert found(q=query) == [slug], query
-    for query in ("*", "title:rain", "rain OR snow", "\\", "😀", "x" * 3000, "<script>", "\x00"):
+    for query in ("*", "title:rain", "rain OR snow", "\\", "😀", "x" * 3000, "<script>"):
         assert found(q=query) == [], query
         assert Client().get("/", {"q": query}).status_code == 200
     assert found(theme="") == [slug]
-    assert found(theme="\x00") == found(keyword="x" * 3000) == []
-    for asked in ({"sort": "size"}, {"from": "soon"}, {"until": "-1"}, {"from": "9" * 30}, {"from": "²"}):
+    assert found(keyword="x" * 3000) == []
+    for asked in (
+        {"q": "rain\x00"},
+        {"sort": "size"},
+        {"from": "soon"},
+        {"until": "-1"},
+        {"from": "9" * 30},
+        {"from": "²"},
+    ):
         assert Client().get(DATASETS, asked).status_code == Client().get("/", asked).status_code == 400
 
 

@@ -223,7 +223,16 @@ def page_addresses(service, page):
         button(page, "Preview").click()
     usual = {"slug": "roadside-air-quality", "number": "1.0.1", "organisation": "fairline-demo", "suffix": "ttl"}
     usual |= dict.fromkeys(["secret", "key", "uidb36", "provider_id"], "unknown")
+    # Both name the service itself, which it refuses to call: that gives a failure to show.
+    hook = (
+        service.api.post("/api/v1/webhooks/", json={"url": service.url, "kinds": ["erased"]}).raise_for_status().json()
+    )
+    sources = "/api/v1/organisations/fairline-demo/harvest-sources/"
+    source = service.api.post(sources, json={"url": service.url}).raise_for_status().json()
     special = {
+        "webhook": {"pk": hook["id"]},
+        "harvest-source": {"pk": source["id"]},
+        "harvest-run": {"pk": source["id"], "run": source["last_run"]["id"]},
         "upload": {"slug": "workshop-sign-ups", "uuid": held.split("/")[-2]},
         "preview": {"uuid": preview.value.url.split("/")[-1]},
         "invitation": {"secret": invitation_from(page).split("/")[-1]},

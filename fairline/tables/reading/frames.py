@@ -36,9 +36,14 @@ def _from_pandas(values: Any) -> pl.Series:
     if getattr(values.dtype, "tz", None):
         values = values.dt.tz_convert("UTC")  # Polars knows no zone such as +05:30
     try:
-        return pl.from_pandas(values.rename("values").to_frame()).to_series()
+        return _converted(values)
     except (ValueError, TypeError, OverflowError, pl.exceptions.PolarsError):
-        return pl.from_pandas(values.astype("string").rename("values").to_frame()).to_series()  # mixed objects
+        return _converted(values.astype("string"))  # mixed objects
+
+
+def _converted(values: Any) -> pl.Series:
+    frame: pl.DataFrame = pl.from_pandas(values.rename("values").to_frame())
+    return frame.to_series()
 
 
 def _from_polars(frame: pl.DataFrame | pl.LazyFrame, options: ReadOptions) -> Table:
