@@ -15,6 +15,7 @@ from fairline.errors import ConflictError
 ACCESS, DELETED = "access", "deleted"
 # Any other kind is for whoever may know of the dataset.
 NEEDS: dict[str, Access] = {Change.Kind.HELD: Access.MAINTAIN, Change.Kind.FAILED: Access.MAINTAIN}
+NEEDS |= {Change.Kind.DRIFT: Access.DATA, Change.Kind.SILENCE: Access.DATA}
 _LOSSES = (Change.Kind.HIDDEN, Change.Kind.LOST)
 _PERSONAL = (Change.Kind.GAINED, Change.Kind.LOST)
 KINDS = list(

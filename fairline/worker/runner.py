@@ -13,6 +13,7 @@ from fairline.catalogue.models import Job
 from fairline.catalogue.services.datasets import announce_embargo_end
 from fairline.catalogue.services.harvests import run_if_due
 from fairline.catalogue.services.market_offers import announce_offer
+from fairline.catalogue.streams.alerts import look_for_silence
 from fairline.catalogue.waking import wake_sender
 from fairline.exchange.datacite import update_dois
 from fairline.exchange.harvest.runs import harvest
@@ -41,6 +42,7 @@ HANDLERS: dict[str, Callable[[int], None]] = {
     Job.Kind.MAIL: notices.send,
     Job.Kind.HARVEST: harvest,
     Job.Kind.HARVEST_TIMER: run_if_due,
+    Job.Kind.SILENCE: look_for_silence,
     Job.Kind.DOI: update_dois,
 }
 

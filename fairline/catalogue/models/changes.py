@@ -17,11 +17,8 @@ class _DatasetChanges(models.Manager["Change"]):
 
     def get_queryset(self) -> models.QuerySet["Change"]:
         kind = Change.Kind
-        return (
-            super()
-            .get_queryset()
-            .exclude(kind__in=[kind.HELD, kind.FAILED, kind.DRIFT, kind.SILENCE, kind.GAINED, kind.LOST])
-        )
+        unchanged = [kind.HELD, kind.FAILED, kind.DRIFT, kind.SILENCE, kind.GAINED, kind.LOST]
+        return super().get_queryset().exclude(kind__in=unchanged)
 
 
 class Change(models.Model):
