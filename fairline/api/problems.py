@@ -75,10 +75,10 @@ def refuse_oversized(
 
 
 def refuse_nul(get_response: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
-    """Middleware: PostgreSQL cannot even look for a NUL."""
+    """Middleware: PostgreSQL cannot even look for a NUL. OAI-PMH has errors of its own to give."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
-        if request.path.startswith("/api/v1/") and "%00" in request.get_full_path():
+        if request.path != "/oai" and "%00" in request.get_full_path():
             return problem(400, "An address cannot hold a NUL.")
         return get_response(request)
 

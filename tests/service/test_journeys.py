@@ -227,7 +227,7 @@ def page_addresses(service, page):
     hook = (
         service.api.post("/api/v1/webhooks/", json={"url": service.url, "kinds": ["erased"]}).raise_for_status().json()
     )
-    sources = "/api/v1/organisations/fairline-demo/harvest-sources/"
+    sources = "/api/v1/organisations/fairline-demo/harvests/"
     source = service.api.post(sources, json={"url": service.url}).raise_for_status().json()
     special = {
         "webhook": {"pk": hook["id"]},
