@@ -1,3 +1,4 @@
+import django.core.validators
 import django.db.models.deletion
 import django.utils.timezone
 from django.conf import settings
@@ -34,6 +35,11 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.AddField(
+            model_name="upload",
+            name="doubt",
+            field=models.TextField(blank=True, help_text="What a source seems to have sent in place of data."),
         ),
         migrations.AlterField(
             model_name="change",
@@ -72,6 +78,8 @@ class Migration(migrations.Migration):
                     ("mail", "Mail"),
                     ("harvest", "Harvest"),
                     ("harvest timer", "Harvest Timer"),
+                    ("source", "Source"),
+                    ("source timer", "Source Timer"),
                     ("webhooks", "Webhooks"),
                     ("webhook timer", "Webhook Timer"),
                     ("doi", "Doi"),
@@ -96,6 +104,103 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="Source",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("url", models.TextField(help_text="The address, without the values of its query.")),
+                ("sealed", models.TextField(help_text="The whole address and the credentials, encrypted.")),
+                (
+                    "credentials",
+                    models.JSONField(default=list, help_text="The kinds that are stored: header, basic and query."),
+                ),
+                (
+                    "name",
+                    models.CharField(
+                        blank=True,
+                        help_text="Left blank, it is taken from the first answer.",
+                        max_length=200,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "^[^./\\\\\\x00-\\x1f][^/\\\\\\x00-\\x1f]*\\Z",
+                                "Give a file's name, such as prices.csv.",
+                            )
+                        ],
+                        verbose_name="file name",
+                    ),
+                ),
+                (
+                    "every_minutes",
+                    models.PositiveIntegerField(
+                        default=1440,
+                        help_text="1440 is daily. 0 checks only on request.",
+                        validators=[django.core.validators.MaxValueValidator(527040)],
+                        verbose_name="minutes between checks",
+                    ),
+                ),
+                (
+                    "revision",
+                    models.PositiveIntegerField(
+                        default=0, help_text="Counts edits, so that an overtaken check is dropped."
+                    ),
+                ),
+                ("next_check", models.DateTimeField(null=True)),
+                ("checked", models.DateTimeField(null=True)),
+                ("failures", models.PositiveIntegerField(default=0, help_text="In a row.")),
+                ("error", models.TextField(blank=True)),
+                ("stopped", models.BooleanField(default=False)),
+                (
+                    "validators",
+                    models.JSONField(default=dict, help_text="The headers that make a request conditional."),
+                ),
+                ("sha256", models.CharField(blank=True, max_length=64)),
+                ("doubted_sha256", models.CharField(blank=True, max_length=64)),
+                (
+                    "dismissed_doubt",
+                    models.TextField(blank=True, help_text="One that a maintainer overruled by releasing the file."),
+                ),
+                (
+                    "dataset",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="sources", to="catalogue.dataset"
+                    ),
+                ),
+                (
+                    "doubted_upload",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to="catalogue.upload"
+                    ),
+                ),
+                (
+                    "record",
+                    models.ForeignKey(
+                        help_text="The harvested dataset that lists the file.",
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="catalogue.dataset",
+                    ),
+                ),
+                (
+                    "upload",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to="catalogue.upload"
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        help_text="Who set it. Its uploads are theirs.",
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["pk"],
+            },
         ),
         migrations.CreateModel(
             name="Stream",

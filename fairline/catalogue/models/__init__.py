@@ -11,6 +11,7 @@ from fairline.catalogue.models.people import Invitation, Membership, Organisatio
 from fairline.catalogue.models.privacy import Copy, Erasure
 from fairline.catalogue.models.records import AuditEntry, Mail
 from fairline.catalogue.models.sharing import AccessRequest, Follow, Grant, ReviewLink
+from fairline.catalogue.models.sources import Source
 from fairline.catalogue.models.streams import Cut, Receipt, SetAside, Stream, StreamPart
 from fairline.catalogue.models.uploads import Transfer, Upload, UploadFile
 from fairline.catalogue.models.usage import DownloadCount
@@ -60,6 +61,7 @@ __all__ = [
     "ReviewLink",
     "SetAside",
     "SketchToken",
+    "Source",
     "StoredTable",
     "Stream",
     "StreamPart",

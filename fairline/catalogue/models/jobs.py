@@ -14,6 +14,8 @@ class Job(models.Model):
         MAIL = "mail"
         HARVEST = "harvest"
         HARVEST_TIMER = "harvest timer"
+        SOURCE = "source"
+        SOURCE_TIMER = "source timer"
         WEBHOOKS = "webhooks"
         WEBHOOK_TIMER = "webhook timer"
         DOI = "doi"

@@ -33,6 +33,7 @@ class Upload(models.Model):
         BROKEN_RULE = "broken_rule"
         MAJOR = "major"
         DRAFT = "draft"
+        ERROR_PAGE = "error_page"
 
     # These need a recorded reason to release. The others only look like mistakes, and `confirm` waives them.
     NEEDS_REASON = (Hold.PERSONAL, Hold.UNCHECKED, Hold.BROKEN_RULE)
@@ -46,6 +47,7 @@ class Upload(models.Model):
     remove = models.JSONField(default=list)
     append = models.BooleanField(default=False)
     confirm = models.BooleanField(default=False)
+    doubt = models.TextField(blank=True, help_text="What a source seems to have sent in place of data.")
     treatments = models.JSONField(default=dict, help_text="A maintainer's choices for its anonymised copy, by column.")
     idempotency_key = models.CharField(max_length=255, blank=True)
     request_digest = models.CharField(max_length=64, blank=True, help_text="Of what was sent under that key.")
