@@ -2,7 +2,6 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from itertools import pairwise
 from statistics import fmean, median, mode
 
@@ -22,13 +21,12 @@ _FILLERS: dict[str, Callable[[list[float]], float]] = {
 }
 
 
-@dataclass
 class Verdicts:
-    """What the checks found in a run of values. `drifts` holds positions in it."""
+    """What the checks find in a batch, by row. A row's score is the highest of its columns'."""
 
-    scores: list[float | None] = field(default_factory=list)
-    outliers: list[bool] = field(default_factory=list)
-    drifts: list[int] = field(default_factory=list)
+    def __init__(self, rows: int) -> None:
+        self.scores: list[float | None] = [None] * rows
+        self.outliers = [False] * rows
 
 
 class Column:
@@ -40,48 +38,44 @@ class Column:
         self._values: list[float] = []
         self._spacing = 0.0
         self._seen = 0
+        self._next_spacing = 2
 
-    def check(self, times: list[float], values: list[float | None]) -> Verdicts:
-        """Check values that are in time order. If filling is on, the missing ones are replaced in place."""
-        verdicts = Verdicts()
-        for position, (time, value) in enumerate(zip(times, values, strict=True)):
+    def check(self, times: list[float], values: list[float | None], rows: range, verdicts: Verdicts) -> list[float]:
+        """Check rows that are in time order, fill their missing values in place, and return the times of drifts."""
+        # This loop runs for every cell of the stream, hence the local names.
+        kept_times, kept, scores, drift = self._times, self._values, verdicts.scores, self._drift
+        drifts = []
+        for row in rows:
+            time, value = times[row], values[row]
             if value is None:
-                values[position] = self._filling(time)
-                score, outlier = None, False
-            else:
-                place = self._insert(time, value)
-                score, outlier = self._judge(place)
-                if self._drifts(place):
-                    verdicts.drifts.append(position)
-            verdicts.scores.append(score)
-            verdicts.outliers.append(outlier)
-        del self._times[:-_KEPT], self._values[:-_KEPT]
-        return verdicts
+                values[row] = self._filling(time)
+                continue
+            gap = time - kept_times[-1] if kept else 0.0
+            place = bisect_right(kept_times, time) if gap < 0 else len(kept)
+            kept_times.insert(place, time)
+            kept.insert(place, value)
+            self._seen += 1
+            if self._seen >= self._next_spacing:
+                self._learn_spacing()
+            first = place - _NEIGHBOURS
+            if first >= 0 and time - kept_times[first] <= (_NEIGHBOURS + _GAP) * self._spacing:
+                score, outlier = self._scorer.judge(value - sorted(kept[first:place])[_NEIGHBOURS // 2])
+                if score is not None and ((highest := scores[row]) is None or score > highest):
+                    scores[row] = score
+                if outlier:
+                    verdicts.outliers[row] = True
+            if drift and gap >= 0:  # a late value tells nothing of the present level
+                if gap > _GAP * self._spacing:
+                    drift.skip_gap()
+                if drift.update(time, value):
+                    drifts.append(time)
+        del kept_times[:-_KEPT], kept[:-_KEPT]
+        return drifts
 
-    def _insert(self, time: float, value: float) -> int:
-        times = self._times
-        place = bisect_right(times, time) if times and time < times[-1] else len(times)
-        times.insert(place, time)
-        self._values.insert(place, value)
-        self._seen += 1
-        if self._seen < 16 or not self._seen % 64:
-            gaps = [after - before for before, after in pairwise(times[-16:]) if after > before]
-            self._spacing = median(gaps) if gaps else self._spacing
-        return place
-
-    def _judge(self, place: int) -> tuple[float | None, bool]:
-        first = place - _NEIGHBOURS
-        if first < 0 or self._times[place] - self._times[first] > (_NEIGHBOURS + _GAP) * self._spacing:
-            return None, False
-        return self._scorer.judge(self._values[place] - sorted(self._values[first:place])[_NEIGHBOURS // 2])
-
-    def _drifts(self, place: int) -> bool:
-        times = self._times
-        if self._drift is None or place < len(times) - 1:  # a late value tells nothing of the present level
-            return False
-        if times[place] - times[place - 1] > _GAP * self._spacing:
-            self._drift.skip_gap()
-        return self._drift.update(times[place], self._values[place])
+    def _learn_spacing(self) -> None:
+        gaps = [after - before for before, after in pairwise(self._times[-16:]) if after > before]
+        self._spacing = median(gaps) if gaps else self._spacing
+        self._next_spacing = self._seen + min(self._seen, 64)
 
     def _filling(self, time: float) -> float | None:
         if self._fill == "off" or not (end := bisect_left(self._times, time)):

@@ -5,6 +5,7 @@ between two adjacent windows is judged by how much such windows have differed be
 """
 
 import math
+from operator import sub
 from statistics import median
 
 from fairline.quality.online.checks import Sensitivity
@@ -41,7 +42,7 @@ class _Windows:
         levels.append(level)
         if len(levels) < 2 * _BLOCKS:
             return 0.0
-        steps = [after - before for before, after in zip(levels, levels[_BLOCKS:], strict=False)]
+        steps = list(map(sub, levels[_BLOCKS:], levels))
         del levels[0]
         change = sum(steps) / _BLOCKS
         size, limit = abs(change), self._current_limit()
@@ -112,11 +113,11 @@ class DriftDetector:
         return shift
 
     def _learn_resolution(self) -> None:
-        value = self._values[-1]
-        if self._previous is not None and value != self._previous:
+        before, last = self._values[-2:]
+        if self._previous is not None and last != self._previous:
             self._moves += 1
-            self._resolution = min(self._resolution, abs(value - self._previous))
-        self._previous = value
+            self._resolution = min(self._resolution, abs(last - self._previous), abs(last - before) or math.inf)
+        self._previous = last
 
     def _confirm(self, time: float, value: float, shift: float) -> bool:
         # A coarse sensor flips between neighbouring values, unlike a constant that moves for the first time.

@@ -19,20 +19,16 @@ class Spread:
     mean: float = 0.0
     deviation: float = 0.0
 
-    @classmethod
-    def of(cls, values: list[float]) -> "Spread":
+    def add(self, cells: list[float | None]) -> None:
+        values = [value for value in cells if value is not None]
         if not (count := len(values)):
-            return cls()
-        mean = values[0] if values.count(values[0]) == count else fmean(values)
-        return cls(count, mean, math.dist(values, [mean] * count) / math.sqrt(count))
-
-    def merge(self, other: "Spread") -> None:
-        if not other.count:
             return
-        total = self.count + other.count
-        ours, theirs, apart = math.sqrt(self.count / total), math.sqrt(other.count / total), other.mean - self.mean
-        self.deviation = math.hypot(ours * self.deviation, theirs * other.deviation, ours * theirs * apart)
-        self.mean += apart * (other.count / total)
+        mean = values[0] if values.count(values[0]) == count else math.fsum(values) / count
+        deviation = math.dist(values, [mean] * count) / math.sqrt(count)
+        total = self.count + count
+        old, new, apart = math.sqrt(self.count / total), math.sqrt(count / total), mean - self.mean
+        self.deviation = math.hypot(old * self.deviation, new * deviation, old * new * apart)
+        self.mean += apart * (count / total)
         self.count = total
 
 
@@ -68,7 +64,9 @@ class Schedule:
 
     def add(self, times: list[float]) -> None:
         self.first = min(self.first, times[0])
-        self.latest = sorted(self.latest + times)[-_TIMES_KEPT:]
+        self.latest += times
+        self.latest.sort()
+        del self.latest[:-_TIMES_KEPT]
 
     def interval(self) -> float | None:
         if self.stated_interval:

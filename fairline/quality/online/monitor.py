@@ -12,7 +12,7 @@ import polars as pl
 from fairline.plain import Json
 from fairline.quality.online import state
 from fairline.quality.online.checks import Checks
-from fairline.quality.online.column import Column
+from fairline.quality.online.column import Column, Verdicts
 from fairline.quality.online.metrics import Schedule, Spread, Tally, completeness
 
 MAX_SENSORS = 1_000
@@ -43,14 +43,13 @@ class _Batch:
         self.sensors: list[str] = keys["sensor"].to_list()
         self.times: list[float] = [microseconds / 1e6 for microseconds in keys["time"].to_list()]
         self.values = {name: _numbers(frame, name, self._rows) for name in columns}
-        self.scores: list[float | None] = [None] * keys.height
-        self.outliers = [False] * keys.height
+        self.verdicts = Verdicts(keys.height)
         self.drifts: list[Json] = []
 
     def annotations(self, filled: bool) -> pl.DataFrame:
         columns = [
-            self._in_input_order("outlier_score", self.scores, pl.Float64()),
-            self._in_input_order("outlier", self.outliers, pl.Boolean()).fill_null(False),
+            self._in_input_order("outlier_score", self.verdicts.scores, pl.Float64()),
+            self._in_input_order("outlier", self.verdicts.outliers, pl.Boolean()).fill_null(False),
         ]
         if filled:
             columns += [self._in_input_order(f"{name} (filled)", v, pl.Float64()) for name, v in self.values.items()]
@@ -84,17 +83,19 @@ class Monitor:
     def observe(self, frame: pl.DataFrame, received: datetime) -> Observation:
         batch = _Batch(frame, self.time_column, self.sensor_column, self.value_columns)
         now = received.replace(tzinfo=received.tzinfo or UTC).timestamp()
-        self._count(self._total, batch, slice(None), now)
+        self._total.arrive(sorted(batch.times), now, self.checks)
+        for heading, values in batch.values.items():
+            self._total.spreads[heading].add(values)
         start = 0
         for name, run in groupby(batch.sensors):
             rows = slice(start, start := start + len(list(run)))
             if sensor := self._sensor(name):
-                self._count(sensor.tally, batch, rows, now)
-                self._check(name, sensor, batch, rows)
+                self._check(name, sensor, batch, rows, now)
         return Observation(batch.annotations(filled=self.checks.fill != "off"), batch.drifts)
 
     def metrics(self) -> Json:
-        sensors, counts = {}, []
+        sensors: dict[str, Json] = {}
+        counts = []
         for name, sensor in sorted(self._sensors.items()):
             interval = sensor.schedule.interval()
             counts.append((sensor.tally.readings, sensor.schedule.expected(interval)))
@@ -126,25 +127,15 @@ class Monitor:
             self._sensors[name] = _Sensor(self._new_tally(), Schedule(self.interval_seconds), columns)
         return self._sensors.get(name)
 
-    def _count(self, tally: Tally, batch: _Batch, rows: slice, now: float) -> None:
-        tally.arrive(sorted(batch.times[rows]), now, self.checks)
-        for name, values in batch.values.items():
-            tally.spreads[name].merge(Spread.of([value for value in values[rows] if value is not None]))
-
-    def _check(self, name: str, sensor: _Sensor, batch: _Batch, rows: slice) -> None:
-        times = batch.times[rows]
-        sensor.schedule.add(times)
-        for heading, column in sensor.columns.items():
-            values = batch.values[heading][rows]
-            verdicts = column.check(times, values)
-            batch.values[heading][rows] = values
-            batch.scores[rows] = [
-                new if old is None or (new is not None and new > old) else old
-                for old, new in zip(batch.scores[rows], verdicts.scores, strict=True)
-            ]
-            batch.outliers[rows] = [a or b for a, b in zip(batch.outliers[rows], verdicts.outliers, strict=True)]
-            batch.drifts += [{"sensor": name, "column": heading, "time": _iso(times[at])} for at in verdicts.drifts]
-        marked = sum(batch.outliers[rows])
+    def _check(self, name: str, sensor: _Sensor, batch: _Batch, rows: slice, now: float) -> None:
+        sensor.tally.arrive(batch.times[rows], now, self.checks)
+        sensor.schedule.add(batch.times[rows])
+        for heading, values in batch.values.items():
+            sensor.tally.spreads[heading].add(values[rows])  # before any is filled
+            column = sensor.columns[heading]
+            for time in column.check(batch.times, values, range(rows.start, rows.stop), batch.verdicts):
+                batch.drifts.append({"sensor": name, "column": heading, "time": _iso(time)})
+        marked = sum(batch.verdicts.outliers[rows])
         sensor.tally.outliers += marked
         self._total.outliers += marked
 

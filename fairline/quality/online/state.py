@@ -5,9 +5,9 @@ import pickle
 import zlib
 from typing import Any
 
-import river
+from river.__version__ import __version__ as river_version
 
-_FORMAT = 1  # raise it when an attribute of a stored class changes
+_FORMAT = 2  # raise it when an attribute of a stored class changes
 _OURS = "fairline.quality.online"
 _ALLOWED = {
     f"{_OURS}.checks": {"Checks"},
@@ -63,7 +63,7 @@ def load(data: bytes) -> object:
 
 
 def _version() -> bytes:
-    return f"checks {_FORMAT}, river {river.__version__}".encode()
+    return f"checks {_FORMAT}, river {river_version}".encode()
 
 
 def _checksum(body: bytes) -> bytes:
