@@ -18,6 +18,7 @@ from fairline.catalogue.models import Comparison, Version
 from fairline.catalogue.models.files import NamedFile
 from fairline.catalogue.services.lineage import overrule_relation
 from fairline.catalogue.services.withdrawal import withdraw_version
+from fairline.catalogue.streams.cuts import has_readings, period_files
 from fairline.errors import InputError
 from fairline.phrases import listed
 from fairline.plain import Json
@@ -65,12 +66,13 @@ class VersionSerializer(serializers.ModelSerializer[Version]):
     summary = serializers.SerializerMethodField()
     comparison_url = serializers.SerializerMethodField()
     files = serializers.SerializerMethodField()
+    stream = serializers.SerializerMethodField()
 
     class Meta:
         model = Version
         fields = [
             *["number", "url", "state", "released", "previous", "relation", "bump", "summary", "comparison_url"],
-            *["license", "creators", "doi", "withdrawn_because", "files"],
+            *["license", "creators", "doi", "withdrawn_because", "files", "stream"],
         ]
 
     def get_url(self, version: Version) -> str:
@@ -87,6 +89,15 @@ class VersionSerializer(serializers.ModelSerializer[Version]):
 
     def get_comparison_url(self, version: Version) -> str | None:
         return link("api-comparison", version.dataset.slug, version.number) if visible_comparison(version) else None
+
+    def get_stream(self, version: Version) -> Json | None:
+        """A stream's version stands for all readings up to it, though its `period_files` have only the newest."""
+        if not has_readings(version):
+            return None
+        return {
+            "readings_url": f"{link('api-readings', version.dataset.slug)}?version={version.number}",
+            "period_files": [file.name for file in period_files(version)],
+        }
 
     @extend_schema_field(FileSerializer(many=True))
     def get_files(self, version: Version) -> list[Json]:

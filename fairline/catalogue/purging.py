@@ -13,7 +13,16 @@ from django.db.models.signals import pre_delete
 from django.dispatch import receiver
 from django.utils import timezone
 
-from fairline.catalogue.models import ChangeIndex, Copy, File, StoredTable, Transfer, UploadFile, VersionFile
+from fairline.catalogue.models import (
+    ChangeIndex,
+    Copy,
+    File,
+    StoredTable,
+    StreamPart,
+    Transfer,
+    UploadFile,
+    VersionFile,
+)
 
 
 @receiver(pre_delete, sender=File)
@@ -22,6 +31,12 @@ from fairline.catalogue.models import ChangeIndex, Copy, File, StoredTable, Tran
 @receiver(pre_delete, sender=Transfer)
 def _delete_stored(instance: File | StoredTable | ChangeIndex | Transfer, **_: Any) -> None:
     for key in [instance.key] if isinstance(instance, File) else instance.parts:
+        transaction.on_commit(partial(default_storage.delete, key))
+
+
+@receiver(pre_delete, sender=StreamPart)
+def _delete_readings(instance: StreamPart, **_: Any) -> None:
+    for key in filter(None, [instance.key, instance.fingerprints]):
         transaction.on_commit(partial(default_storage.delete, key))
 
 

@@ -14,8 +14,15 @@ def load(
 ) -> pl.DataFrame:
     """The newest version that fits, such as "1.x", with the files that have the same columns joined as its periods."""
     dataset = RemoteDataset(url, token)
-    files = [one for one in readable_files(dataset.version(version)) if file in (None, one["name"])]
+    found = dataset.version(version)
+    files = [one for one in readable_files(found) if file in (None, one["name"])]
+    stream = found.get("stream") if file is None and table is None else None
+    files = [one for one in files if not stream or one["name"] not in stream["period_files"]]
     frames = {one["name"]: frame for one in files if (frame := _frame(dataset.server, one, table)) is not None}
+    if stream:
+        readings = _readings(dataset.server, stream["readings_url"])
+        earlier = [frame for frame in frames.values() if frame.schema == readings.schema]
+        return pl.concat(_in_time_order([*earlier, readings]))
     if not frames:
         raise InputError("That version has no such table.")
     if len({frozenset(frame.columns) for frame in frames.values()}) > 1:
@@ -32,6 +39,12 @@ def _frame(server: Server, file: Json, table: str | None) -> pl.DataFrame | None
             return None  # an attachment
         raise
     return pl.read_parquet(BytesIO(content))
+
+
+def _readings(server: Server, url: str) -> pl.DataFrame:
+    """Every period up to a stream's version, without the checks' annotations."""
+    content = server.patiently(lambda: server.send("GET", url, params={"format": "parquet"}).content)
+    return pl.read_parquet(BytesIO(content)).drop(cs.matches(r"^outlier(_score)?$| \(filled\)$"))
 
 
 def _in_time_order(frames: list[pl.DataFrame]) -> list[pl.DataFrame]:

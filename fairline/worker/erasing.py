@@ -11,8 +11,10 @@ from fairline.catalogue import purging
 from fairline.catalogue.models import Comparison, Dataset, Erasure, Reading, Upload, UploadFile, Version, VersionFile
 from fairline.catalogue.parts import open_table
 from fairline.catalogue.services.erasure import bury, matching_names, matching_readings
+from fairline.catalogue.streams.cuts import period_files
 from fairline.tables.table import Table
 from fairline.toolkit.recipes import Run
+from fairline.worker.erasing_streams import StreamErasure
 from fairline.worker.pipeline import process_upload
 from fairline.worker.storing import Store, result_name
 
@@ -36,6 +38,8 @@ def _erase(erasure: Erasure, dataset: Dataset) -> None:
     versions = dataset.versions.filter(Q(pk__in=having) | Q(pk=erasure.version_id)).exclude(state=Version.State.ERASED)
     stale = dataset.latest if (readings or names) and dataset.latest in versions else None
     remaining = _remaining(erasure, stale, readings, names) if stale else []
+    stream = StreamErasure(erasure, dataset.stream) if hasattr(dataset, "stream") else None
+    remaining += stream.prepare(versions) if stream else []
     with transaction.atomic():
         dataset = Dataset.objects.select_for_update().get(pk=dataset.pk)
         if not Erasure.objects.filter(pk=erasure.pk, erased__isnull=True).exists():
@@ -46,7 +50,10 @@ def _erase(erasure: Erasure, dataset: Dataset) -> None:
             for file in remaining:
                 file.upload = erasure.cleaned
             UploadFile.objects.bulk_create(remaining)
+        if remaining and stale:
             dataset.latest = None  # the cleaned version must not take on the files of an older one
+        if stream:
+            stream.carry_out()
         erasure.erased = bury(dataset, versions)
         erasure.save(update_fields=["erased", "cleaned"])
 
@@ -54,7 +61,7 @@ def _erase(erasure: Erasure, dataset: Dataset) -> None:
 def _remaining(erasure: Erasure, latest: Version, readings: set[int], names: set[str]) -> list[UploadFile]:
     """The latest version's files without the person. Of a file that has them, only the tables are kept."""
     files = []
-    for file in latest.files.exclude(name__in=names).select_related("reading"):
+    for file in latest.files.exclude(name__in=names).exclude(pk__in=period_files(latest)).select_related("reading"):
         if file.reading_id not in readings:
             files.append(UploadFile(name=file.name, file_id=file.file_id, reading=file.reading))
         elif erasure.traces:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from fairline.anonymisation.scan import PROPERTY
 from fairline.catalogue.models import Reading
 from fairline.phrases import quoted
+from fairline.plain import Json
 
 
 @dataclass(frozen=True)
@@ -17,8 +18,8 @@ class Finding:
     role: str = ""
 
 
-def findings_in(name: str, reading: Reading) -> list[Finding]:
-    found = [
+def column_findings(name: str, scan: Json) -> list[Finding]:
+    return [
         Finding(
             f"{one['kind']} in column {one['name']}",
             _message(f"{name}, column {quoted(one['name'])}", one["kind"], one["example"]),
@@ -27,8 +28,12 @@ def findings_in(name: str, reading: Reading) -> list[Finding]:
             one["table"],
             one["role"],
         )
-        for one in reading.scan["columns"]
+        for one in scan["columns"]
     ]
+
+
+def findings_in(name: str, reading: Reading) -> list[Finding]:
+    found = column_findings(name, reading.scan)
     places = {(one["where"], one["kind"]): one["example"] for one in reading.scan["spans"]}
     for (place, kind), example in places.items():
         # Other text, or other faces, are something new. A property is known by its first letter and length.

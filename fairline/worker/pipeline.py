@@ -3,6 +3,8 @@
 from contextlib import nullcontext
 from dataclasses import replace
 
+from django.db import transaction
+
 from fairline.catalogue.jobs import fail_upload
 from fairline.catalogue.models import Comparison, Reading, Upload, Version
 from fairline.catalogue.services.releases import Proposal, conclude
@@ -10,21 +12,45 @@ from fairline.errors import InputError
 from fairline.phrases import listed, quoted
 from fairline.toolkit.recipes import software
 from fairline.versioning.files import compare_files
+from fairline.worker import cutting
 from fairline.worker.comparing import References, fill_in, readings_of
 from fairline.worker.copies import prepare_copies
-from fairline.worker.holds import content_holds, major_holds, mistake_holds, rule_holds
+from fairline.worker.holds import content_holds, doubt_holds, major_holds, mistake_holds, rule_holds
 from fairline.worker.intake import CancelledError, Intake
 
 
 def process_upload(upload_id: int) -> None:
     uploads = Upload.objects.filter(pk=upload_id, state=Upload.State.PROCESSING).select_related("dataset__latest")
     try:
-        while (upload := uploads.first()) and not conclude(upload, _propose(upload)):
+        while (upload := uploads.first()) and not _attempt(upload):
             continue
     except CancelledError:
         pass
     except InputError as error:
         fail_upload(upload_id, str(error))
+
+
+def _propose_or_doubt(upload: Upload) -> Proposal:
+    """An error page is held even if it cannot be read. If it can, whoever releases it sees the other holds too."""
+    try:
+        proposal = _propose(upload)
+    except InputError:
+        if not doubt_holds(upload):
+            raise
+        proposal = Proposal(upload.dataset.latest, {})
+    return replace(proposal, holds=doubt_holds(upload) + proposal.holds)
+
+
+def _attempt(upload: Upload) -> bool:
+    if not hasattr(upload, "cut"):
+        return conclude(upload, _propose_or_doubt(upload))
+    cutting.gather(upload.cut)
+    proposal = _propose(upload)
+    treated = cutting.released_part(upload.cut)
+    with transaction.atomic():
+        concluded = conclude(upload, proposal)
+        cutting.settle(upload.cut, treated)
+    return concluded
 
 
 def _propose(upload: Upload) -> Proposal:
@@ -40,7 +66,12 @@ def _propose(upload: Upload) -> Proposal:
     proposal = Proposal(latest, sent, holds=content_holds(upload, sent, refusals), software=software())
     if upload.dataset.hold_on_broken_rules:
         proposal.holds += rule_holds(sent)
-    if latest:
+    if hasattr(upload, "cut"):
+        proposal.holds += cutting.missed_holds(upload.cut, proposal.holds)
+        if latest:
+            change = cutting.continue_from(latest, upload, proposal)
+            proposal.holds += major_holds(change) if upload.dataset.hold_major_changes else []
+    elif latest:
         with intake.stage("compare"):
             _compare(upload, proposal, latest, earlier, References(intake.store.loaded))
     return proposal

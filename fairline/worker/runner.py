@@ -13,9 +13,12 @@ from fairline.catalogue.models import Job
 from fairline.catalogue.services.datasets import announce_embargo_end
 from fairline.catalogue.services.harvests import run_if_due
 from fairline.catalogue.services.market_offers import announce_offer
+from fairline.catalogue.services.source_checks import check_if_due
 from fairline.catalogue.streams.alerts import look_for_silence
+from fairline.catalogue.streams.cuts import cut_if_due
 from fairline.catalogue.waking import wake_sender
 from fairline.exchange.datacite import update_dois
+from fairline.exchange.following import check_source
 from fairline.exchange.harvest.runs import harvest
 from fairline.exchange.sender import send_webhooks
 from fairline.provenance.renderings import render_missing
@@ -25,11 +28,14 @@ from fairline.worker.erasing import erase
 from fairline.worker.lineage import discover_lineage
 from fairline.worker.pipeline import process_upload
 from fairline.worker.previews import make_preview
+from fairline.worker.streaming import process_stream
 
 # Each must be safe to run twice, even at the same time: a worker that was taken for dead may not be.
 HANDLERS: dict[str, Callable[[int], None]] = {
     Job.Kind.UPLOAD: process_upload,
     Job.Kind.ERASURE: erase,
+    Job.Kind.STREAM: process_stream,
+    Job.Kind.CUT_TIMER: cut_if_due,
     Job.Kind.CHECKS: check_version,
     Job.Kind.LINEAGE: discover_lineage,
     Job.Kind.PREVIEW: make_preview,
@@ -43,6 +49,8 @@ HANDLERS: dict[str, Callable[[int], None]] = {
     Job.Kind.HARVEST: harvest,
     Job.Kind.HARVEST_TIMER: run_if_due,
     Job.Kind.SILENCE: look_for_silence,
+    Job.Kind.SOURCE: check_source,
+    Job.Kind.SOURCE_TIMER: check_if_due,
     Job.Kind.DOI: update_dois,
 }
 

@@ -31,19 +31,20 @@ TABLE = {
     ("metadata", "maintain"): """api-dataset api-offers api-offer""",
     ("metadata", "metadata user"): """api-requests offers""",
     ("metadata user", "metadata user"): """ask""",
-    ("-", "metadata user"): """follow api-following api-offer-acceptance""",
-    ("data", "-"): """data quality sql changed-rows api-comparison api-changed-rows api-version-file
+    ("-", "metadata user"): """follow followed-copy api-followed-copy api-following api-offer-acceptance""",
+    ("data", "-"): """live data quality sql changed-rows api-comparison api-changed-rows api-version-file
         data-export api-version-profile api-version-rows api-sql api-changes-since""",
-    ("data", "maintain"): """lineage api-links""",
+    ("data", "maintain"): """api-readings api-stream lineage api-links""",
     ("data user", "data user"): """clean""",
     ("-", "data user"): """api-previews api-runs""",
-    ("maintain", "-"): """activity api-activity api-suggestions api-grants api-upload api-upload-file api-upload-profile
+    ("maintain", "-"): """api-set-aside
+        activity api-activity api-suggestions api-grants api-upload api-upload-file api-upload-profile
         api-upload-original api-upload-copy api-downloads api-agreement api-marketplaces api-buyer-grants""",
-    ("maintain", "maintain"): """edit-dataset rules erase uploads upload sharing api-uploads api-erasures
-        api-review-links market marketplace api-buyer-grant""",
+    ("maintain", "maintain"): """stream edit-dataset rules erase uploads upload sharing api-uploads api-erasures
+        api-review-links sources source api-sources api-source market marketplace api-buyer-grant""",
     ("-", "maintain"): """withdraw overrule api-withdrawal api-relation api-link api-grant api-request api-review-link
         api-release api-discard api-treatments api-kept-values api-erasure-matches
-        api-confirmation api-revocation api-marketplace""",
+        api-cut api-source-check api-confirmation api-revocation api-marketplace""",
     ("-", ""): """dsp-catalog""",
     ("-", "-"): """api-buyer-urls api-delivery""",
     ("listed", "-"): """organisation""",
@@ -140,6 +141,8 @@ class Scene:
             "api-transfer": {"uuid": transfer[-37:-1]},
         }
         own |= self._market_values(dataset)
+        followed = dataset.sources.create(user=owner.user, url="http://127.0.0.1/never-fetched")
+        own |= {name: {"pk": followed.pk} for name in ("source", "api-source", "api-source-check")}
         source = dataset.organisation.harvest_sources.create(url="http://127.0.0.1/never-fetched")
         harvest = {"pk": source.pk, "run": source.runs.create().pk}
         own |= {name: harvest for name in NEEDS if "harvest-" in name}

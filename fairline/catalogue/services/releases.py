@@ -68,6 +68,8 @@ def conclude(upload: Upload, proposal: Proposal) -> bool:
 
 
 def _tell_of_hold(upload: Upload, dataset: Dataset) -> None:
+    if upload.doubt:
+        return  # its source has said that it is failing
     if not dataset.draft and not upload.decided_by_id and not upload.treatments:  # else someone is looking at it
         notices.tell([upload.user], dataset, f"An upload to {dataset.title} is held", upload.get_absolute_url())
 
@@ -110,8 +112,9 @@ def _release(dataset: Dataset, upload: Upload, proposal: Proposal) -> Version:
         dataset.rules = _proposed_rules(proposal)
     dataset.save(update_fields=["latest", "rules"])
     jobs.enqueue(Job.Kind.CHECKS, version.pk)
-    # One lane for all, so that a parent is indexed before a child that follows it closely looks for it.
-    jobs.enqueue(Job.Kind.LINEAGE, upload.pk, lane="lineage")
+    if not (highest and hasattr(upload, "cut")):  # a later period's parent is known
+        # One lane for all, so that a parent is indexed before a child that follows it closely looks for it.
+        jobs.enqueue(Job.Kind.LINEAGE, upload.pk, lane="lineage")
     notices.tell(notices.followers_of(dataset), dataset, f"{dataset.title} has a new version, {version.number}")
     changelog.record(Change.Kind.RELEASED, dataset, version.number)
     return version

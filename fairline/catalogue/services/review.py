@@ -11,6 +11,7 @@ from fairline.anonymisation.labels import Treatment
 from fairline.catalogue import audit, purging
 from fairline.catalogue.models import Copy, Dataset, Reading, Upload, UploadFile, User, VersionFile
 from fairline.catalogue.services.uploads import locked_upload, requeue
+from fairline.catalogue.streams.cuts import resume_stream
 from fairline.errors import ConflictError, InputError
 from fairline.phrases import listed, quoted
 
@@ -107,6 +108,7 @@ def resume_drafted(dataset: Dataset) -> None:
         if upload.needs_reason and dataset.credited:
             _forget_scans(upload)
         requeue(upload)
+    resume_stream(dataset)
 
 
 def _forget_scans(upload: Upload) -> None:

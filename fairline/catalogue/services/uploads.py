@@ -18,6 +18,7 @@ from fairline.catalogue.secrets import digest_of
 from fairline.catalogue.services.harvests import refuse_harvested_upload
 from fairline.catalogue.services.transfers import Joined, find_transfer
 from fairline.catalogue.storage import checksum_of, store_file
+from fairline.catalogue.streams.cuts import drop_discarded
 from fairline.errors import ConflictError, InputError
 from fairline.phrases import counted, listed, quoted
 from fairline.tables.limits import check_limit
@@ -38,6 +39,7 @@ def submit_upload(
     confirm: bool = False,
     sha256: Sequence[str] = (),
     key: str = "",
+    doubt: str = "",
 ) -> Upload:
     """When this returns, the bytes and the job are safely stored. Sent again under its `key`, it makes nothing new."""
     dataset = find_dataset(user, slug, Access.MAINTAIN)
@@ -56,7 +58,7 @@ def submit_upload(
         Dataset.objects.select_for_update().get(pk=dataset.pk)
         if earlier := _sent_before(dataset, user, key, digest):  # its twin arrived at the same time
             return earlier
-        upload = dataset.uploads.create(user=user, idempotency_key=key, request_digest=digest, **choices)
+        upload = dataset.uploads.create(user=user, idempotency_key=key, request_digest=digest, doubt=doubt, **choices)
         UploadFile.objects.bulk_create(UploadFile(upload=upload, name=name, file=file) for name, file in stored.items())
         for transfer in transferred:
             transfer.delete()
@@ -93,6 +95,7 @@ def discard_upload(user: User, slug: str, uuid: UUID) -> Upload:
     upload.state, upload.decided_by = Upload.State.DISCARDED, user
     upload.save(update_fields=["state", "decided_by"])
     upload.files.update(expires=purging.expiry())
+    drop_discarded(upload)
     audit.note(user, "discarded an upload", upload.dataset)
     return upload
 

@@ -3,12 +3,23 @@
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import Min, Q, QuerySet, Sum
+from django.db.models import Exists, Min, OuterRef, QuerySet, Sum
 from django.utils import timezone
 
 from fairline.catalogue import audit, jobs
 from fairline.catalogue.access import Access
-from fairline.catalogue.models import Dataset, Job, SetAside, Stream, StreamPart, Upload, User, Version, VersionFile
+from fairline.catalogue.models import (
+    Cut,
+    Dataset,
+    Job,
+    SetAside,
+    Stream,
+    StreamPart,
+    Upload,
+    User,
+    Version,
+    VersionFile,
+)
 from fairline.catalogue.models.uploads import UploadFile
 from fairline.catalogue.streams.queries import find_stream
 from fairline.errors import ConflictError
@@ -18,7 +29,7 @@ from fairline.errors import ConflictError
 def request_cut(user: User, slug: str) -> Upload:
     """If nothing has arrived since the last cut, that one is the answer."""
     stream = locked_stream(find_stream(user, slug, Access.MAINTAIN).dataset_id)
-    if uncut_parts(stream).exists():
+    if uncut_parts(stream).exists() or failed_parts(stream).exists():
         audit.note(user, "cut the stream", stream.dataset)
         return _start_cut(stream, user)
     if last := stream.cuts.filter(parts__isnull=False).order_by("pk").last():
@@ -38,6 +49,12 @@ def uncut_parts(stream: Stream) -> QuerySet[StreamPart]:
     return stream.parts.filter(cut=None)
 
 
+def failed_parts(stream: Stream) -> QuerySet[StreamPart]:
+    """The next cut takes these on."""
+    failed = Cut.objects.filter(upload__in=Upload.objects.filter(state=Upload.State.FAILED), stream=stream)
+    return StreamPart.objects.filter(cut__in=failed)
+
+
 def _start_cut(stream: Stream, user: User) -> Upload:
     waiting = Upload.objects.filter(state=Upload.State.PROCESSING, cut__stream=stream, files=None).first()
     if waiting:
@@ -50,6 +67,8 @@ def _start_cut(stream: Stream, user: User) -> Upload:
 
 @transaction.atomic
 def cut_if_due(dataset_id: int, *, drifted: bool = False) -> None:
+    if not Stream.objects.filter(dataset=dataset_id).exists():
+        return  # a timer may outlive its dataset
     stream = locked_stream(dataset_id)
     uncut = uncut_parts(stream).aggregate(rows=Sum("rows"), since=Min("received"))
     if not uncut["rows"]:
@@ -69,6 +88,13 @@ def queue_checks(stream: Stream) -> None:
     waiting = Job.objects.filter(state=Job.State.QUEUED, lane=f"dataset {stream.dataset_id}", kind=Job.Kind.STREAM)
     if not waiting.select_for_update().first():
         jobs.enqueue_for_dataset(Job.Kind.STREAM, stream.dataset_id, stream.dataset_id)
+
+
+@transaction.atomic
+def resume_stream(dataset: Dataset) -> None:
+    """A draft's readings wait until it has been described."""
+    if Stream.objects.filter(dataset=dataset).exists():
+        queue_checks(locked_stream(dataset.pk))
 
 
 def restart_checks(stream: Stream) -> None:
@@ -105,18 +131,19 @@ def drop_versions(dataset: Dataset, versions: list[Version], state: Version.Stat
         set_aside = SetAside.objects.filter(stream__dataset=dataset)
         for first, last in parts.values_list("first", "last"):
             set_aside.filter(time__range=(first, last)).delete()
-        restored = StreamPart.objects.filter(cut__isnull=False, version=None).values("cut")
-        set_aside.filter(Q(cut__upload__version__in=versions) & ~Q(cut__in=restored)).delete()
+        set_aside.filter(cut__in=parts.values("cut")).delete()
     if parts.delete()[0]:
         restart_checks(locked_stream(dataset.pk))
 
 
 def period_files(version: Version) -> QuerySet[VersionFile]:
     """Those of a version's files that were cut from the stream."""
-    cut = UploadFile.objects.filter(upload__cut__isnull=False, name__startswith="readings-")
-    return version.files.filter(reading__in=cut.filter(reading__in=version.files.values("reading")).values("reading"))
+    cut = UploadFile.objects.filter(upload__cut__isnull=False, reading=OuterRef("reading"))
+    return version.files.filter(Exists(cut), name__regex=r"^readings-[0-9]+\.parquet$")
 
 
 def has_readings(version: Version) -> bool:
     """Whether the version stands for the stream's readings up to it."""
-    return StreamPart.objects.filter(stream__dataset=version.dataset_id, version__lte=version.pk).exists()
+    if version.state != Version.State.RELEASED or not hasattr(version.dataset, "stream"):
+        return False
+    return version.dataset.stream.parts.filter(version__lte=version.pk).exists()

@@ -73,7 +73,7 @@ def configure_stream(user: User, slug: str, **settings: Any) -> Stream:
 
 def note_change(stream: Stream) -> None:
     """The dataset's description tells of the stream and its interval."""
-    changelog.record(Change.Kind.DESCRIBED, stream.dataset)
+    changelog.record(Change.Kind.EDITED, stream.dataset)
 
 
 def _validated(settings: Json) -> Json:

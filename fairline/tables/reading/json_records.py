@@ -64,6 +64,17 @@ def json_grids(path: Path, encoding: str) -> Iterator[tuple[str, Grid]]:
         yield name if len(found) > 1 else "", _grid(records.__iter__, remarks, encoding)
 
 
+def text_rows(text: str, first_line: int) -> list[dict[str, str | None]]:
+    """The rows of one record, of a list of them, or of an NGSI-LD notification."""
+    value = _decode(text, first_line)
+    if isinstance(value, dict) and value.get("type") == "Notification":
+        value = value.get("data")
+    records = value if isinstance(value, list) else [value]
+    if not all(isinstance(record, dict) for record in records):
+        raise InputError(f"What starts on line {first_line} is not a JSON object, or a list of them.")
+    return [_flat(row) for record in records for row in ngsi_ld.rows_of(record)]
+
+
 def _is_lines(path: Path, encoding: str) -> bool:
     with open_text(path, encoding) as stream:
         lines = list(islice(filter(str.strip, iter(lambda: stream.readline(MAX_ROW_CHARACTERS), "")), 2))
