@@ -61,6 +61,8 @@ urlpatterns = [
     path("catalog.nq", harvest.dump, name="dump"),
     path("vocabulary", harvest.vocabulary, name="vocabulary"),
     path("sparql", harvest.sparql, name="sparql"),
+    path("", include("fairline.frontend.views.sources")),
     path("", include("fairline.frontend.market_urls")),
+    path("", include("fairline.frontend.stream_urls")),
     path("healthz", harvest.health, name="health"),
 ]

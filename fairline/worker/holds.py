@@ -31,6 +31,11 @@ def _of_file(upload: Upload, name: str, reading: Reading, traces: list[Json]) ->
         yield _hold(Upload.Hold.PERSONAL, f"{name} mentions someone who was erased, in {counted(count, 'place')}.")
 
 
+def doubt_holds(upload: Upload) -> list[Json]:
+    message = f"The source sent {upload.doubt}, so this may be an error page."
+    return [_hold(Upload.Hold.ERROR_PAGE, message)] if upload.doubt and not upload.confirm else []
+
+
 def rule_holds(files: dict[str, Reading]) -> list[Json]:
     return [
         _hold(Upload.Hold.BROKEN_RULE, f"{name}: {finding['message']}")

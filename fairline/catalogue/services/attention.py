@@ -8,7 +8,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from fairline.catalogue.access import Access, datasets_for
-from fairline.catalogue.models import AccessRequest, Dataset, Erasure, Upload, User
+from fairline.catalogue.models import AccessRequest, Dataset, Erasure, Source, Upload, User
 from fairline.catalogue.notices import holders_of
 
 _MOST_OF_A_KIND = 20
@@ -30,9 +30,11 @@ def waiting_for(user: User) -> list[Waiting]:
     later = Upload.objects.filter(dataset=OuterRef("dataset"), pk__gt=OuterRef("pk"))
     failed = uploads.filter(~Exists(later), state=Upload.State.FAILED)
     requests = AccessRequest.objects.filter(Exists(maintained), state=AccessRequest.State.WAITING)
+    failing = Source.objects.filter(Exists(maintained), failures__gt=0).select_related("dataset")
     return [
         *(_held(one) for one in uploads.filter(state=Upload.State.HELD)[:_MOST_OF_A_KIND]),
         *(Waiting("failed", one.dataset, one.error, one.get_absolute_url()) for one in failed[:_MOST_OF_A_KIND]),
+        *(Waiting(one.state, one.dataset, one.error, one.get_absolute_url()) for one in failing[:_MOST_OF_A_KIND]),
         *(_request(one) for one in requests.select_related("dataset", "user")[:_MOST_OF_A_KIND]),
         *_erasures(user),
     ]
