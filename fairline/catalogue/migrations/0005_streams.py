@@ -88,6 +88,7 @@ class Migration(migrations.Migration):
                     ("stream", "Stream"),
                     ("cut timer", "Cut Timer"),
                     ("silence", "Silence"),
+                    ("drift", "Drift"),
                 ],
                 max_length=20,
             ),

@@ -24,6 +24,7 @@ class Job(models.Model):
         STREAM = "stream"
         CUT_TIMER = "cut timer"
         SILENCE = "silence"
+        DRIFT = "drift"
 
     class State(models.TextChoices):
         QUEUED = "queued"
