@@ -8,12 +8,14 @@ import polars as pl
 import polars.selectors as cs
 from django.core.files.base import ContentFile
 from django.db import transaction
+from django.utils import timezone
 from sklearn import datasets
 
 from fairline.catalogue.models import Organisation, User
 from fairline.catalogue.services.datasets import create_dataset
 from fairline.catalogue.services.organisations import add_organisation
 from fairline.catalogue.services.uploads import submit_upload
+from fairline.catalogue.streams import append_batch, configure_stream
 
 ORGANISATION = "Fairline demo"
 
@@ -25,6 +27,7 @@ def load_demo(user: User) -> None:
     if Organisation.objects.filter(name=ORGANISATION, personal_to=None).exists():
         return
     organisation = add_organisation(user, ORGANISATION)
+    _start_stream(user, organisation)
     for metadata, files in (_sign_ups(), _scratch(), _nuclei(), _air_quality(), _wine(), _polluted_hours()):
         dataset = create_dataset(user, organisation=organisation, **metadata)
         for name, frame in files:
@@ -86,6 +89,27 @@ def _air_quality() -> tuple[dict[str, object], Files]:
         "column_notes": {"no2": "Nitrogen dioxide", "pm10": "Particles of up to 10 µm"},
     }
     return about, [*files, ("march.csv", march)]
+
+
+def _start_stream(user: User, organisation: Organisation) -> None:
+    description = "Generated readings from two imaginary gauges, sent as a stream: with a spike, an outage and a shift."
+    units = {"level": "m", "temperature": "°C"}
+    about = _about("River gauges", description, "water stream generated", themes=["ENVI"], units=units)
+    slug = create_dataset(user, organisation=organisation, **about).slug
+    configure_stream(user, slug, time_column="time", sensor_column="sensor", interval_seconds=600)
+    readings = pl.concat([_gauge("bridge", troubled=True), _gauge("weir", troubled=False)])
+    append_batch(user, slug, _encoded("readings.csv", readings), "text/csv")
+
+
+def _gauge(name: str, *, troubled: bool) -> pl.DataFrame:
+    """A week of readings, ten minutes apart, that ends now."""
+    rng, steps = np.random.default_rng(len(name)), np.arange(7 * 144)
+    now = timezone.now().replace(second=0, microsecond=0)
+    level = 1.2 + rng.normal(0, 0.02, len(steps)) + troubled * (0.25 * (steps >= 800) + 0.5 * (steps == 600))
+    temperature = 9 + 1.5 * np.sin(2 * np.pi * steps / 144) + rng.normal(0, 0.1, len(steps))
+    times = [now - timedelta(minutes=10 * int(step)) for step in steps[::-1]]
+    frame = pl.DataFrame({"time": times, "sensor": name, "level": level.round(3), "temperature": temperature.round(2)})
+    return frame.filter(~(troubled & (steps >= 300) & (steps < 340)))
 
 
 def _polluted_hours() -> tuple[dict[str, object], Files]:

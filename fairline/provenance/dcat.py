@@ -13,6 +13,7 @@ from fairline.provenance.origins import origin_triples
 from fairline.provenance.prov import lineage_triples
 from fairline.provenance.rdf import EU, describe, iri, related, term
 from fairline.provenance.records import Record, VersionRecord, moment
+from fairline.provenance.streams import stream_triples
 
 _ACCESS_RIGHTS = {"public": "PUBLIC", "restricted": "RESTRICTED", "private": "NON_PUBLIC"}
 
@@ -35,6 +36,7 @@ def dataset_triples(record: Record) -> Iterator[Triple]:
     yield from _terms_triples(subject, record.license_url, dataset.license, dataset.creators)
     yield from description_triples(subject, dataset)
     yield from offer_triples(dataset)
+    yield from stream_triples(record, _rights(record))
     if dataset.remote:
         yield from origin_triples(record)
     if not latest:
@@ -75,13 +77,16 @@ def _tombstone_triples(subject: NamedNode, version: Version) -> Iterator[Triple]
     yield from status_triples(subject, "Withdrawn")
 
 
+def _rights(record: Record) -> NamedNode:
+    return NamedNode(f"{EU}access-right/{_ACCESS_RIGHTS[record.dataset.openness]}")
+
+
 def _shared_triples(subject: NamedNode, record: Record) -> Iterator[Triple]:
     dataset = record.dataset
     publisher = NamedNode(record.publisher_url or f"{record.url}#publisher")
-    rights = NamedNode(f"{EU}access-right/{_ACCESS_RIGHTS[dataset.openness]}")
     yield from describe(subject, "", {"dct:description": dataset.description or dataset.title})  # DCAT-AP needs one
     yield from related(subject, "dct:publisher", publisher, "foaf:Agent", {"foaf:name": record.publisher})
-    yield from related(subject, "dct:accessRights", rights, "dct:RightsStatement")
+    yield from related(subject, "dct:accessRights", _rights(record), "dct:RightsStatement")
     yield from related(subject, "dcat:landingPage", NamedNode(f"{subject.value}#page"), "foaf:Document")
 
 

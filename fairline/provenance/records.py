@@ -10,7 +10,7 @@ from fairline.catalogue.access import ANYONE, Access, Visitor, shows_outline
 from fairline.catalogue.licences import licence_url
 from fairline.catalogue.links import absolute
 from fairline.catalogue.lookups import links_for, visible_comparison, with_details
-from fairline.catalogue.models import Dataset, Link, StoredTable, Version, VersionFile
+from fairline.catalogue.models import Dataset, Link, StoredTable, Stream, Version, VersionFile
 from fairline.catalogue.models.files import format_of
 from fairline.catalogue.outlines import describe_column
 from fairline.catalogue.services.market_offers import load_offers
@@ -48,6 +48,11 @@ class VersionRecord:
 
 
 @dataclass
+class StreamRecord:
+    interval_seconds: float | None
+
+
+@dataclass
 class Record:
     """`dataset` has the descriptive fields. The rest is resolved, for our own datasets and harvested ones alike."""
 
@@ -62,6 +67,7 @@ class Record:
     versions: list[VersionRecord]  # the newest first, with the withdrawn and erased ones
     latest: VersionRecord | None
     files: list[FileRecord]  # the latest version's, or those that a harvested dataset has elsewhere
+    stream: StreamRecord | None = None
 
     def version(self, number: str) -> VersionRecord:
         return next(one for one in self.versions if one.version.number == number)
@@ -73,16 +79,21 @@ def records_of(datasets: Iterable[Dataset], user: Visitor = ANYONE) -> list[Reco
     versions = Prefetch("versions", with_details(Version.objects.all()))
     links = Prefetch("versions__sources", links_for(user).exclude(state=Link.State.SUGGESTED))
     tables = Prefetch("versions__files__reading__tables", _outlines())
-    prefetch_related_objects(found, "organisation", versions, tables, links)
+    prefetch_related_objects(found, "organisation", versions, tables, links, _streams())
     load_offers(found)
     return [_record(dataset, dataset.versions.all()) for dataset in found]
 
 
 def record_at(dataset: Dataset, version: Version | None) -> Record:
-    """With only this version, which must have come `with_details`. It costs a page one more query."""
+    """With only this version, which must have come `with_details`. It costs a page two more queries."""
     versions = [version] if version else []
     prefetch_related_objects(versions, Prefetch("files__reading__tables", _outlines()))
+    prefetch_related_objects([dataset], _streams())
     return _record(dataset, versions)
+
+
+def _streams() -> "Prefetch[str]":
+    return Prefetch("stream", Stream.objects.only("dataset", "interval_seconds", "given"), to_attr="described_stream")
 
 
 def _outlines() -> QuerySet[StoredTable]:
@@ -104,7 +115,16 @@ def _record(dataset: Dataset, included: Iterable[Version]) -> Record:
         versions=versions,
         latest=latest,
         files=latest.files if latest else [_remote_file(file, dataset) for file in remote.get("files", [])],
+        stream=_stream(dataset),
     )
+
+
+def _stream(dataset: Dataset) -> StreamRecord | None:
+    if (stream := getattr(dataset, "described_stream", None)) is None:
+        return None
+    # An interval that nobody declared was computed from the data.
+    shown = "interval_seconds" in stream.given or dataset.access >= Access.DATA
+    return StreamRecord(stream.interval_seconds if shown else None)
 
 
 def moment(text: str | None) -> datetime | None:

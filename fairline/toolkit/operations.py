@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Mapping
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from fairline.anonymisation.groups.operation import KAnonymise
 from fairline.anonymisation.operation import Anonymise
@@ -58,14 +58,14 @@ def describe_operations() -> list[Json]:
         {
             "name": name,
             "description": inspect.getdoc(operation),
-            "parameters": _parameters(operation),
+            "parameters": parameters_of(operation),
             "schema": operation.model_json_schema(),
         }
         for name, operation in OPERATIONS.items()
     ]
 
 
-def _parameters(operation: type[Operation]) -> list[Json]:
+def parameters_of(operation: type[BaseModel]) -> list[Json]:
     """The JSON schema, flattened to what a form or a help text needs."""
     schema, found = operation.model_json_schema(), []
     for name, about in schema["properties"].items():

@@ -14,7 +14,7 @@ from fairline.catalogue.services.datasets import announce_embargo_end
 from fairline.catalogue.services.harvests import run_if_due
 from fairline.catalogue.services.market_offers import announce_offer
 from fairline.catalogue.services.source_checks import check_if_due
-from fairline.catalogue.streams.alerts import look_for_silence
+from fairline.catalogue.streams.alerts import look_for_silence, tell_of_drift
 from fairline.catalogue.streams.cuts import cut_if_due
 from fairline.catalogue.waking import wake_sender
 from fairline.exchange.datacite import update_dois
@@ -48,6 +48,7 @@ HANDLERS: dict[str, Callable[[int], None]] = {
     Job.Kind.MAIL: notices.send,
     Job.Kind.HARVEST: harvest,
     Job.Kind.HARVEST_TIMER: run_if_due,
+    Job.Kind.DRIFT: tell_of_drift,
     Job.Kind.SILENCE: look_for_silence,
     Job.Kind.SOURCE: check_source,
     Job.Kind.SOURCE_TIMER: check_if_due,

@@ -19,19 +19,27 @@ _MOST_PATIENCE = timedelta(days=3650)
 
 
 def announce(stream: Stream, kind: Literal["drift", "silence"]) -> None:
+    """Call it in a transaction. A drift waits for the scan of its readings, which may yet hold them."""
+    if kind == "drift":
+        jobs.enqueue_for_dataset(Job.Kind.DRIFT, stream.pk, stream.dataset_id)
+    else:
+        _tell(stream, Change.Kind.SILENCE)
+
+
+def tell_of_drift(stream_id: int) -> None:
+    if stream := Stream.objects.defer("monitor").filter(pk=stream_id).first():
+        _tell(stream, Change.Kind.DRIFT)
+
+
+def _tell(stream: Stream, kind: Change.Kind) -> None:
     """To those who may read the data, or to the maintainers alone while the checks' results are theirs alone."""
     maintainers = stream.dataset.organisation.memberships.filter(role__in=Membership.MAINTAINERS)
     users: list[int | None] = list(maintainers.values_list("user", flat=True)) if is_guarded(stream) else [None]
     changelog.append(*(Change(kind=kind, dataset=stream.dataset.uuid, user=user) for user in users))
 
 
-def interval_of(stream: Stream) -> float | None:
-    """The seconds between two readings of a sensor: as declared, or else as measured."""
-    return stream.interval_seconds or stream.metrics.get("interval_seconds")
-
-
 def _patience(stream: Stream) -> timedelta | None:
-    if not (interval := interval_of(stream)):
+    if not (interval := stream.interval_seconds):
         return None
     return max(_LEAST_PATIENCE, timedelta(seconds=min(SILENT_INTERVALS * interval, _MOST_PATIENCE.total_seconds())))
 

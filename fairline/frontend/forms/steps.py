@@ -27,7 +27,7 @@ class StepForm(Form):
             data, prefix=operation["name"], initial=defaults | suggestion.parameters | {"use": suggestion.advised}
         )
         self.operation, self.suggestion = operation, suggestion
-        self.fields |= {parameter["name"]: _field(parameter, columns) for parameter in operation["parameters"]}
+        self.fields |= {parameter["name"]: field_for(parameter, columns) for parameter in operation["parameters"]}
 
     @property
     def parameters(self) -> list[forms.BoundField]:
@@ -40,7 +40,7 @@ class StepForm(Form):
         return {"operation": self.operation["name"]} | given if used else None
 
 
-def _field(parameter: Json, columns: list[str]) -> forms.Field:
+def field_for(parameter: Json, columns: list[str]) -> forms.Field:
     shared = {"help_text": parameter["description"]}
     if parameter["choices"]:
         blank = [""] * (parameter["default"] is None)

@@ -12,9 +12,11 @@ from fairline.catalogue.lookups import find_version, visible_comparison, with_de
 from fairline.catalogue.models import Dataset, StoredTable, Upload, Version
 from fairline.catalogue.outlines import describe_column, outline_of
 from fairline.catalogue.search import related_to
+from fairline.catalogue.streams.cuts import has_readings
 from fairline.frontend.snippets import snippets_for
 from fairline.frontend.views.common import about, negotiated
 from fairline.frontend.views.portals import EXPORTS
+from fairline.frontend.views.streams import live_context
 from fairline.provenance.catalog import document_triples
 from fairline.provenance.citations import STYLES, csl_item
 from fairline.provenance.fair import assess
@@ -54,9 +56,12 @@ def _overview(request: HttpRequest, dataset: Dataset, version: Version | None, *
         "fair": assess(dataset, version),
         "related": related_to(dataset, wait=False),
         "following": request.user.is_authenticated and dataset.follows.filter(user=request.user).exists(),
+        "streaming": record.stream is not None,
     }
+    if record.stream and not exact and dataset.access >= Access.DATA:
+        context |= live_context(request, dataset)
     if version:
-        context |= _of_version(dataset, version)
+        context |= _of_version(dataset, version) | {"has_readings": record.stream and has_readings(version)}
     if dataset.access >= Access.MAINTAIN:
         context["open_uploads"] = dataset.uploads.filter(state__in=[Upload.State.HELD, Upload.State.PROCESSING])[:10]
     response = render(request, "frontend/overview.html", context)
