@@ -74,7 +74,7 @@ def edit_source(
     address = before.moved_to(url or source.url)
     if address.url != before.url:
         source.validators = {}
-    if settings.get("name", source.name) != source.name:
+    if settings.get("name", "") not in ("", source.name):
         source.validators, source.sha256 = {}, ""
     _set(source, user, address.anonymous() if forget_credentials else address, settings)
     audit.note(user, f"changed the source {source.url}", source.dataset)
@@ -90,7 +90,7 @@ def _stored_address(source: Source) -> Address:
 
 def _set(source: Source, user: User, address: Address, settings: dict[str, Any]) -> None:
     set_address(source, address.with_credentials({one: settings[one] for one in CREDENTIALS if one in settings}))
-    source.name = settings.get("name", source.name)
+    source.name = settings.get("name") or source.name
     source.every_minutes = settings.get("every_minutes", source.every_minutes)
     source.clean_fields(exclude=[one.name for one in Source._meta.fields if one.name not in ("name", "every_minutes")])
     others = source.dataset.sources.exclude(pk=source.pk)
