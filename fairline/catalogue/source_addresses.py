@@ -59,6 +59,11 @@ class Address:
         return [one for one in _query(self.url) if _KEY_NAME.search(_hidden(one)) or _KEY_VALUE.fullmatch(_value(one))]
 
     @property
+    def named_keys(self) -> list[str]:
+        """Without the long values that may as well say which file is wanted."""
+        return [key for key in self.keys if _KEY_NAME.search(_hidden(key)) or _hidden(key) == HIDDEN]
+
+    @property
     def secrets(self) -> list[str]:
         """What a server might echo, longest first."""
         return self._secrets_with(self.keys)
@@ -66,7 +71,7 @@ class Address:
     @property
     def unmistakable_secrets(self) -> list[str]:
         """Those that are no word, number or identifier that data could hold by right."""
-        named = self._secrets_with([key for key in self.keys if _KEY_NAME.search(_hidden(key))])
+        named = self._secrets_with(self.named_keys)
         return [one for one in named if len(one) > 11 and re.search(r"\d", one) and re.search("[a-zA-Z]", one)]
 
     def _secrets_with(self, parameters: list[str]) -> list[str]:

@@ -74,11 +74,13 @@ def _learn_from_release(source: Source) -> None:
 
 
 def _download(source: Source, address: Address, content: TemporaryUploadedFile) -> Reply:
-    limits: dict[str, Any] = {"seconds": MOST_SECONDS, "most_bytes": MAX_FILE_BYTES}
+    how: dict[str, Any] = {
+        "seconds": MOST_SECONDS,
+        "most_bytes": MAX_FILE_BYTES,
+        "secret_parameters": address.named_keys,
+    }
     try:
-        reply = fetch(
-            address.url, headers=source.validators, secret_headers=address.headers, into=content.file, **limits
-        )
+        reply = fetch(address.url, headers=source.validators, secret_headers=address.headers, into=content.file, **how)
     except FetchError:
         raise
     except ValueError:  # its message may quote the address

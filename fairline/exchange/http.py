@@ -2,14 +2,14 @@
 
 import socket
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from http.client import HTTPException
 from io import BytesIO
 from time import monotonic
 from typing import IO
-from urllib.parse import urljoin
+from urllib.parse import unquote_plus, urljoin
 
 from django.conf import settings
 from urllib3 import HTTPHeaderDict
@@ -60,24 +60,33 @@ def fetch(
     method: str = "GET",
     headers: Mapping[str, str] | None = None,
     secret_headers: Mapping[str, str] | None = None,
+    secret_parameters: Collection[str] = (),
     body: bytes | None = None,
     seconds: float = 60,
     most_bytes: int = 100 * 10**6,
     into: IO[bytes] | None = None,
 ) -> Reply:
-    """Only GET follows redirects. Credentials and `secret_headers` go to the first origin alone."""
+    """Only GET follows redirects. Credentials, secret headers and secret parameters go to the first origin alone."""
     everywhere = {name: value for name, value in (headers or {}).items() if name.lower() not in _CREDENTIALS}
     first, deadline = checked_url(url), monotonic() + seconds
     for _ in range(MOST_REDIRECTS + 1):
         target = checked_url(url)
         at_home = (target.scheme, target.netloc) == (first.scheme, first.netloc)
         sent = {**(headers or {}), **(secret_headers or {})} if at_home else everywhere
+        target = target if at_home else _without(secret_parameters, target)
         buffer = BytesIO()
         response = _exchange(target, _Request(method, sent, body, deadline, most_bytes, into or buffer))
         if method != "GET" or not (location := response.get_redirect_location()):
             return Reply(url, response.status, response.headers, buffer.getvalue())
         url = urljoin(url, location)
     raise FetchError(f"{first.host} redirected more than {MOST_REDIRECTS} times.")
+
+
+def _without(parameters: Collection[str], target: Url) -> Url:
+    """Servers often copy the whole query into a redirect."""
+    secret = set(map(unquote_plus, parameters))
+    kept = [part for part in (target.query or "").split("&") if unquote_plus(part) not in secret]
+    return target._replace(query="&".join(kept) or None)
 
 
 def checked_url(url: str) -> Url:

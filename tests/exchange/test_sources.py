@@ -292,7 +292,7 @@ def test_a_key_that_the_data_repeats_is_masked(owner, receiver):
 
 def test_credentials_stay_with_their_origin(owner, receiver):
     with scripted_server(lambda _: (200, {}, OLD)) as elsewhere:
-        serve(receiver, b"", 302, Location=elsewhere.url + "/moved.csv")
+        serve(receiver, b"", 302, Location=f"{elsewhere.url}/moved.csv?key={KEY}")
         url = receiver.url.replace("//", f"//me:{KEY}@") + f"/data.csv?key={KEY}"
         source = Followed(owner, url, header_name="X-Key", header_value=KEY)
         assert source.edit(url=receiver.url + "/b.csv?key=…").json()["credentials"] == ["header", "basic", "query"]
