@@ -86,6 +86,7 @@ def _cutting(home: Path) -> Iterator[Row]:
     yield _measured(dataset, 10)
     _copy_history(dataset, 1000 - _AROUND // 2 - 1)
     yield _measured(dataset, 1000)
+    yield _rendering(dataset)
 
 
 def _cut(dataset: "Dataset", number: int) -> tuple[float, float, float]:
@@ -120,6 +121,15 @@ def _measured(dataset: "Dataset", middle: int) -> Row:
         "Measure": f"Cut {middle:,}",
         "Result": f"{times}; {kilobytes:.0f} kB of files; {megabytes:.0f} MB in memory",
     }
+
+
+def _rendering(dataset: "Dataset") -> Row:
+    from fairline.provenance.renderings import render_missing
+
+    started = time.perf_counter()
+    render_missing(0)
+    what = f"The dataset's RDF for the feed, with {dataset.versions.count():,} versions"
+    return {"Measure": what, "Result": duration(time.perf_counter() - started)}
 
 
 def _stored_bytes() -> int:

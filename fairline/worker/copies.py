@@ -20,7 +20,7 @@ from fairline.tables.options import Precedent
 from fairline.tables.table import Table
 from fairline.toolkit.meter import metered
 from fairline.toolkit.recipes import Recipe, Run, run_recipe
-from fairline.worker.findings import Finding, findings_in
+from fairline.worker.findings import Finding, findings_in, treated_before
 from fairline.worker.storing import Store, result_name
 
 _PREVIEWED_CELLS = 3
@@ -41,11 +41,16 @@ def prepare_copies(upload: Upload, store: Store) -> dict[str, str]:
 def open_findings(upload: Upload, name: str, reading: Reading) -> list[Finding]:
     """A run starts from released data, in which every decision has already been carried out."""
     decisions = (upload.source.version if upload.source else upload).dataset.decisions
-    return [
+    found = [
         finding
         for finding in findings_in(name, reading)
         if not (finding.key in decisions if upload.recipe else decisions.get(finding.key) == KEEP)
     ]
+    if hasattr(upload, "cut") and not upload.files.filter(reading=reading, anonymised=True).exists():
+        # A short period may have too little for the scan to know a column again.
+        known = {finding.column for finding in found}
+        found += [one for one in treated_before(name, reading, decisions) if one.column not in known]
+    return found
 
 
 @transaction.atomic

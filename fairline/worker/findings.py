@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from fairline.anonymisation.scan import PROPERTY
 from fairline.catalogue.models import Reading
+from fairline.catalogue.services.review import KEEP
 from fairline.phrases import quoted
 from fairline.plain import Json
 
@@ -40,6 +41,17 @@ def findings_in(name: str, reading: Reading) -> list[Finding]:
         key = f"{place} {example}" if kind == PROPERTY else f"{kind} in file {reading.file.sha256}"
         found.append(Finding(key, _message(name if place == name else f"{name}, {place}", kind, example), kind))
     return found
+
+
+def treated_before(name: str, reading: Reading, decisions: dict[str, str]) -> list[Finding]:
+    """The earlier findings that were treated, in columns that this file has too."""
+    columns = {column for pairs in reading.tables.values_list("columns", flat=True) for column, _ in pairs}
+    treated = ((key, *key.partition(" in column ")) for key, how in decisions.items() if how != KEEP)
+    return [
+        Finding(key, f"Personal data in {name}, column {quoted(column)}: it was treated before.", kind, column)
+        for key, kind, _, column in treated
+        if column in columns
+    ]
 
 
 def _message(where: str, kind: str, example: str) -> str:

@@ -51,7 +51,7 @@ def _current(dataset_id: int) -> Stream:
 
 
 def _some(parts: QuerySet[StreamPart]) -> list[StreamPart]:
-    chosen, rows = [], 0
+    chosen, rows = list[int](), 0
     for pk, count in parts.values_list("pk", "rows")[:_PARTS_AT_ONCE]:
         if rows < _READINGS_AT_ONCE:
             chosen, rows = [*chosen, pk], rows + count

@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from fairline.catalogue.access import ANYONE
 from fairline.catalogue.models import Change, Dataset, Job, Stream, StreamPart, VersionFile
+from fairline.catalogue.services.erasure import preview_person
 from fairline.catalogue.storage import local_path
 from fairline.catalogue.streams import find_stream, readings_between
 from fairline.worker.runner import work
@@ -234,6 +235,19 @@ def test_a_finding_holds_readings_until_their_cut_is_reviewed_and_the_treatment_
     assert stream.public()["reporter"][4] == stream.own()["reporter"][4] == pseudonym
 
 
+def test_a_treated_column_is_treated_even_where_the_scan_would_miss_it(stream):
+    stream.owner.release(stream.cut(rows([0], reporter=ADA)), anonymised=True)
+    assert [stream.cut(batch)["version"] for batch in (rows([1], reporter="bobby"), rows([2]))] == ["1.1.0", "1.2.0"]
+    assert stream.public()["reporter"][1] not in (None, "bobby")
+
+
+def test_one_bad_value_does_not_spoil_its_column(stream):
+    stream.send(rows([0], ok=True, day="2026-01-01", hour="10:00:00"))
+    assert stream.send(
+        rows([1], ok="x", day="x", hour="x") + rows([2], ok=False, day="2026-01-02", hour="11:00:00")
+    ) == (1, 0, 1)
+
+
 def test_a_treated_sensor_column_never_shows_raw(stream):
     stream.owner.release(stream.cut(rows([0, 1], sensor=ADA)), anonymised=True)
     assert stream.send(rows([1, 2], sensor=ADA)) == (1, 1, 0)
@@ -290,6 +304,8 @@ def test_erasing_a_person_leaves_no_trace_and_everyone_else(stream, last, django
         assert stream.cut(both([3]) + rows([3], sensor="c", phone="+44 20 7946 0958"))["state"] == "held"
         stream.send(both([4]) + rows([9], sensor=ADA, level="x") + rows([9], sensor=BOB, level="x"))
         work()
+        matches = preview_person(stream.owner.user, stream.slug, ADA)
+        assert matches[-1] == {"dataset": stream.slug, "version": "", "file": "Readings in no version yet", "rows": 2}
         assert stream.owner.post(stream.api + "erasures/", value=ADA).status_code == 202
         stream.send(both([5]))
         work()

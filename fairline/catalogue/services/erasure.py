@@ -14,6 +14,7 @@ from fairline.catalogue.models import (
     Erasure,
     Link,
     Reading,
+    StreamPart,
     UploadFile,
     User,
     Version,
@@ -23,6 +24,7 @@ from fairline.catalogue.parts import open_table
 from fairline.catalogue.services import erasure_log
 from fairline.catalogue.services.withdrawal import take_down
 from fairline.catalogue.storage import local_path
+from fairline.catalogue.streams.parts import open_part
 from fairline.errors import InputError
 from fairline.plain import Json
 
@@ -43,7 +45,17 @@ def preview_person(user: User, slug: str, value: str) -> list[Json]:
             }
             for file in files.select_related("version")
         ]
+        if rows := _unreleased_readings(dataset, traces):
+            matches.append({"dataset": dataset.slug, "version": "", "file": "Readings in no version yet", "rows": rows})
     return matches
+
+
+def _unreleased_readings(dataset: Dataset, traces: list[Json]) -> int:
+    from fairline.anonymisation.traces import rows_with
+    from fairline.tables.table import Table
+
+    parts = StreamPart.objects.filter(stream__dataset=dataset, version=None).iterator(50)
+    return sum(int(rows_with(Table(open_part(part).collect()), traces, dataset.key).sum()) for part in parts)
 
 
 @transaction.atomic

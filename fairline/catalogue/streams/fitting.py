@@ -27,6 +27,7 @@ _YEARS = (datetime(1000, 1, 1, tzinfo=UTC), datetime(9000, 1, 1, tzinfo=UTC))
 # Unix times between 1973 and 5138, in seconds or in milliseconds. Smaller numbers are more likely years or dates.
 _LEAST_SECONDS, _LEAST_MILLISECONDS = 1e8, 1e11
 _MOSTLY = 0.5
+_BOOLEANS = {"true": True, "false": False}
 
 
 def fit(batch: Batch, stream: Stream, options: ReadOptions) -> None:
@@ -144,8 +145,12 @@ def _typed(texts: pl.Series, kind: str, options: ReadOptions) -> pl.Series:
 def _usual(texts: pl.Series, kind: str, options: ReadOptions) -> pl.Series:
     if kind == "datetime":
         return _iso_times(texts).fill_null(_unix_times(texts))
+    if kind == "boolean":
+        return texts.str.to_lowercase().replace_strict(_BOOLEANS, default=None, return_dtype=pl.Boolean)
+    if kind == "date":
+        return _with_full_years(texts).str.to_date("%Y-%m-%d", strict=False)
     if kind not in NUMERIC_TYPES:
-        return texts if kind == "text" else texts.clear(len(texts)).cast(dtype_of(kind))
+        return texts if kind == "text" else texts.str.to_time("%H:%M:%S%.f", strict=False)
     if kind == "integer" and (whole := texts.cast(pl.Int64, strict=False)).null_count() == texts.null_count():
         return whole
     if options.decimal == ",":
@@ -156,11 +161,16 @@ def _usual(texts: pl.Series, kind: str, options: ReadOptions) -> pl.Series:
 def _iso_times(texts: pl.Series) -> pl.Series:
     """A time without a zone is taken as UTC."""
     texts, times = texts.str.replace(" ", "T", literal=True), texts.clear(len(texts)).cast(dtype_of("datetime"))
-    texts = texts.set(~texts.str.contains(r"^\d{4}-").fill_null(True), None)
+    texts = _with_full_years(texts)
     for spelling in _ISO_FORMATS:
         if times.null_count() > texts.null_count():
             times = times.fill_null(texts.str.to_datetime(spelling, time_unit="us", time_zone="UTC", strict=False))
     return times
+
+
+def _with_full_years(texts: pl.Series) -> pl.Series:
+    """Polars would read 01-02-03 as a day in the year 1."""
+    return texts.set(~texts.str.contains(r"^\d{4}-").fill_null(True), None)
 
 
 def _unix_times(texts: pl.Series) -> pl.Series:

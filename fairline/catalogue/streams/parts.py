@@ -21,7 +21,7 @@ def is_annotation(name: str) -> bool:
 
 
 def without_annotations(readings: "pl.LazyFrame") -> "pl.LazyFrame":
-    return readings.drop(filter(is_annotation, readings.collect_schema().names()))
+    return readings.drop(name for name in readings.collect_schema() if is_annotation(name))
 
 
 def dtype_of(kind: str) -> "pl.DataType":
