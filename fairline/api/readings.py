@@ -18,10 +18,9 @@ from fairline.api.temporal import temporal_entities
 from fairline.catalogue import rates
 from fairline.catalogue.links import absolute
 from fairline.catalogue.models import Stream
-from fairline.catalogue.streams import readings_between
+from fairline.catalogue.streams import find_stream, readings_between
 from fairline.catalogue.streams.paging import Page, first_page, page_from
 from fairline.catalogue.streams.parts import ANNOTATIONS
-from fairline.catalogue.streams.windows import shown_stream
 from fairline.errors import InputError
 from fairline.phrases import quoted
 from fairline.plain import Json, plain
@@ -91,7 +90,7 @@ class ReadingsQuery:
     @extend_schema(operation_id="datasets_readings_list", parameters=[ReadingsQuerySerializer], responses=_RESPONSES)
     def get(self, request: Request, slug: str) -> HttpResponseBase:
         """The stream's readings in time order, with what the checks found."""
-        stream = shown_stream(request.user, slug)
+        stream = find_stream(request.user, slug)
         serializer = ReadingsQuerySerializer(data=request.query_params)
         serializer.is_valid(raise_exception=True)
         query = serializer.validated_data

@@ -49,7 +49,7 @@ def dickey_fuller(series: Floats) -> tuple[float | None, int]:
     inverse = np.linalg.pinv(design.T @ design, hermitian=True)
     weights = inverse @ (design.T @ target)
     variance = ((target - design @ weights) ** 2).sum() / (len(target) - design.shape[1])
-    error = np.sqrt(variance * inverse[0, 0])
+    error = np.sqrt(variance * max(0, inverse[0, 0]))  # rounding can take a zero below zero
     return (float(weights[0] / error) if variance > 1e-14 and error > 0 else None), len(target)
 
 

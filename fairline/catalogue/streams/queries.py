@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.http import Http404
 
 from fairline.catalogue.access import Access, Visitor, find_dataset
@@ -19,11 +19,14 @@ if TYPE_CHECKING:
 def find_stream(user: Visitor, slug: str, needed: Access = Access.DATA) -> Stream:
     """For anyone but a maintainer, it lacks whatever may quote readings that they cannot see."""
     dataset = find_dataset(user, slug, needed)
-    if (stream := Stream.objects.filter(dataset=dataset).defer("monitor").first()) is None:
+    # The checks run before the scan, and in between their results tell of readings that may yet be held.
+    unscanned = Exists(StreamPart.objects.filter(stream=OuterRef("pk"), stage=StreamPart.Stage.CHECKED))
+    streams = Stream.objects.filter(dataset=dataset).annotate(unscanned=unscanned)
+    if (stream := streams.defer("monitor").first()) is None:
         raise Http404("This dataset has no stream.")
     stream.dataset = dataset
     if dataset.access < Access.MAINTAIN:
-        if dataset.access < Access.DATA or is_guarded(stream):
+        if dataset.access < Access.DATA or stream.unscanned or is_guarded(stream):
             stream.metrics, stream.drifts = {}, []
         stream.columns = [pair for pair in stream.columns if pair[0] in (*stream.shown_columns, *stream.key_columns)]
         stream.holds = [{"kind": hold["kind"]} for hold in stream.holds]

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-from fairline.catalogue.access import Access, Visitor
-from fairline.catalogue.models import Stream, StreamPart
+from fairline.catalogue.access import Visitor
+from fairline.catalogue.models import Stream
 from fairline.catalogue.streams.paging import TICK
-from fairline.catalogue.streams.queries import find_stream, readings_between
+from fairline.catalogue.streams.queries import readings_between
 from fairline.plain import Json
 
 if TYPE_CHECKING:
@@ -27,16 +27,8 @@ class Window:
     measures: Json
 
 
-def shown_stream(user: Visitor, slug: str) -> Stream:
-    """The checks run before the scan, and in between their results tell of readings that may yet be held."""
-    stream = find_stream(user, slug)
-    if stream.dataset.access < Access.MAINTAIN and stream.parts.filter(stage=StreamPart.Stage.CHECKED).exists():
-        stream.metrics, stream.drifts = {}, []
-    return stream
-
-
 def newest_window(user: Visitor, stream: Stream, column: str, sensor: str, size: int) -> Window | None:
-    """The stream must come from `shown_stream`, for this user. An unknown column or sensor gives way to the first."""
+    """The stream must come from `find_stream`, for this user. An unknown column or sensor gives way to the first."""
     import polars as pl
 
     if not stream.value_columns or not stream.time_column:

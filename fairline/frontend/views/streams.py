@@ -14,8 +14,8 @@ from django.views.decorators.http import require_http_methods, require_safe
 from fairline.catalogue.access import Access, find_dataset
 from fairline.catalogue.links import link
 from fairline.catalogue.models import Dataset, Stream
-from fairline.catalogue.streams import configure_stream, request_cut
-from fairline.catalogue.streams.windows import newest_window, shown_stream
+from fairline.catalogue.streams import configure_stream, find_stream, request_cut
+from fairline.catalogue.streams.windows import newest_window
 from fairline.frontend.forms.base import Form
 from fairline.frontend.forms.streams import ChecksForm, StreamForm, chosen_settings, shown_settings
 from fairline.frontend.views.common import Actions, about, page_of, signed_in
@@ -27,7 +27,7 @@ _SET_ASIDE_SHOWN = 20
 
 def _stream_of(request: HttpRequest, dataset: Dataset) -> Stream | None:
     try:
-        return shown_stream(request.user, dataset.slug)
+        return find_stream(request.user, dataset.slug)
     except Http404:
         return None
 

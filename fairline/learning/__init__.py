@@ -1,0 +1,1 @@
+"""What can be learnt from a dataset, and what can be shared instead of it."""
