@@ -322,3 +322,10 @@ def test_erasing_a_person_leaves_no_trace_and_everyone_else(stream, last, django
     ]
     assert not any(ADA in pl.read_parquet(BytesIO(content)).write_csv() for content in contents)
     assert all(default_storage.exists(part.key) for part in StreamPart.objects.exclude(key=""))
+
+
+def test_a_reading_from_a_clock_gone_wrong_is_set_aside(owner):
+    url = f"/api/v1/datasets/{owner.create()}/"
+    body = "time,level\n2024-01-01T00:00:00Z,1\n2024-01-01T01:00:00Z,2\n2200-01-01T00:00:00Z,3\n"
+    assert owner.api.post(f"{url}readings/", body, "text/csv").json()["set_aside"] == 1
+    assert len(owner.api.get(f"{url}readings/").json()["results"]) == 2

@@ -2,9 +2,10 @@
 
 import re
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import polars as pl
+from django.utils import timezone
 
 from fairline.catalogue.models import Stream
 from fairline.catalogue.streams.batches import Batch
@@ -28,6 +29,7 @@ _YEARS = (datetime(1000, 1, 1, tzinfo=UTC), datetime(9000, 1, 1, tzinfo=UTC))
 _LEAST_SECONDS, _LEAST_MILLISECONDS = 1e8, 1e11
 _MOSTLY = 0.5
 _BOOLEANS = {"true": True, "false": False}
+_FURTHEST_AHEAD = timedelta(days=31)
 
 
 def fit(batch: Batch, stream: Stream, options: ReadOptions) -> None:
@@ -192,6 +194,9 @@ def _reasons(stream: Stream, texts: pl.DataFrame, typed: pl.DataFrame, kinds: di
         if typed[name].null_count() > texts[name].null_count():
             wanted = {"integer": "number", "datetime": "date and time"}.get(kind, kind)
             faults[f"{quoted(name)} is not a {wanted}."] = typed[name].is_null() & texts[name].is_not_null()
+    # One reading from a clock gone wrong would make all the time up to it count as missed.
+    horizon = (timezone.now() + _FURTHEST_AHEAD).timestamp()
+    faults["Its time is over a month ahead."] = typed[stream.time_column].dt.epoch("s") > horizon
     return pl.select(pl.coalesce(pl.when(rows).then(pl.lit(reason)) for reason, rows in faults.items())).to_series()
 
 
