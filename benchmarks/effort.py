@@ -7,8 +7,8 @@ import matplotlib.pyplot as plt
 import numpy as np
 
 from benchmarks.harness import FOLDER, Row
+from fairline.meter import metered
 from fairline.tables.operation import Effort
-from fairline.toolkit.meter import metered
 from tests.support import scoring
 
 

@@ -13,11 +13,11 @@ import yaml
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from fairline.errors import InputError
+from fairline.meter import metered
 from fairline.phrases import listed, quoted
 from fairline.plain import Json, plain
 from fairline.tables.operation import Context, Effort, Mark, Operation
 from fairline.tables.table import Table
-from fairline.toolkit.meter import metered
 from fairline.toolkit.operations import explain, make_operation
 
 MOST_STEPS = 50

@@ -14,11 +14,11 @@ from fairline.catalogue.parts import open_table
 from fairline.catalogue.services.review import IN_GROUPS, KEEP, TREATMENTS, adopt
 from fairline.catalogue.storage import local_path
 from fairline.errors import InputError
+from fairline.meter import metered
 from fairline.plain import Json, plain
 from fairline.quality.rules import rules_sparing
 from fairline.tables.options import Precedent
 from fairline.tables.table import Table
-from fairline.toolkit.meter import metered
 from fairline.toolkit.recipes import Recipe, Run, run_recipe
 from fairline.worker.findings import Finding, findings_in, treated_before
 from fairline.worker.storing import Store, result_name

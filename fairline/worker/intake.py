@@ -12,12 +12,12 @@ from django.db import transaction
 from fairline.catalogue.models import Reading, StoredTable, Upload, UploadFile
 from fairline.catalogue.parts import open_table
 from fairline.errors import InputError
+from fairline.meter import metered
 from fairline.plain import Json, plain
 from fairline.quality.rules import rules_sparing
 from fairline.quality.schema import declared_markers
 from fairline.tables.options import Precedent, ReadOptions
 from fairline.tables.table import Table
-from fairline.toolkit.meter import metered
 from fairline.toolkit.recipes import Recipe, Run, run_recipe
 from fairline.worker.storing import Store, result_name
 

@@ -5,7 +5,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import fairline
-from fairline.toolkit import meter
+from fairline import meter
 from fairline.toolkit.operations import OPERATIONS
 from fairline.toolkit.recipes import Recipe, run_recipe
 from tests.support.people import people
