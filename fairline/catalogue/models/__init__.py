@@ -5,6 +5,7 @@ from fairline.catalogue.models.feeds import Delisting, Listing, Rendering
 from fairline.catalogue.models.files import File, Marks, Preview, Reading, StoredTable
 from fairline.catalogue.models.harvests import HarvestedRecord, HarvestRun, HarvestSource
 from fairline.catalogue.models.jobs import Job
+from fairline.catalogue.models.learning import Baseline, BaselineCheck, SyntheticSample
 from fairline.catalogue.models.lineage import Link, SketchToken
 from fairline.catalogue.models.market import Agreement, AgreementGrant, BuyerGrant, Marketplace, Offer
 from fairline.catalogue.models.people import Invitation, Membership, Organisation, Token, User
@@ -24,6 +25,8 @@ __all__ = [
     "Agreement",
     "AgreementGrant",
     "AuditEntry",
+    "Baseline",
+    "BaselineCheck",
     "BuyerGrant",
     "Change",
     "ChangeCounter",
@@ -65,6 +68,7 @@ __all__ = [
     "StoredTable",
     "Stream",
     "StreamPart",
+    "SyntheticSample",
     "Token",
     "Transfer",
     "Upload",

@@ -25,6 +25,9 @@ class Job(models.Model):
         CUT_TIMER = "cut timer"
         SILENCE = "silence"
         DRIFT = "drift"
+        BASELINE = "baseline"
+        BASELINE_CHECK = "baseline check"
+        SAMPLE = "sample"
 
     class State(models.TextChoices):
         QUEUED = "queued"
