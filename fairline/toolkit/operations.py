@@ -9,6 +9,7 @@ from pydantic import BaseModel, ValidationError
 from fairline.anonymisation.groups.operation import KAnonymise
 from fairline.anonymisation.operation import Anonymise
 from fairline.errors import InputError
+from fairline.learning.synthetic.operation import Synthesise
 from fairline.phrases import listed, quoted
 from fairline.plain import Json
 from fairline.quality.curation import everyday, series
@@ -33,6 +34,7 @@ _ALL: list[type[Operation]] = [
     everyday.Scale,
     Anonymise,
     KAnonymise,
+    Synthesise,
     everyday.Rename,
 ]
 OPERATIONS = {operation.name: operation for operation in _ALL}

@@ -1,0 +1,1 @@
+"""Made-up tables that behave like real ones."""

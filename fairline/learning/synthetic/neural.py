@@ -1,0 +1,101 @@
+"""A masked autoregressive network, which gives the odds of each column's bins from the columns before it."""
+
+from collections.abc import Callable
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from fairline.learning.synthetic.columns import binned
+from fairline.learning.synthetic.gaussian import Draw
+from fairline.learning.synthetic.trees import donors, drawing_order
+from fairline.tables.table import Floats, Rows
+from fairline.versioning.similarity.autoencoder import _one_thread
+
+_HIDDEN = 256
+_BATCH = 256
+_RATE = 0.005
+_STEPS_PER_CHECK = 25
+_PATIENCE = 6
+_DRAWN_AT_ONCE = 20_000
+
+
+class _Network:
+    def __init__(self, sizes: Rows, rng: Generator) -> None:
+        import torch
+
+        self.sizes, self.starts = sizes.tolist(), np.cumsum(sizes) - sizes
+        owner = np.repeat(np.arange(len(sizes)), sizes)
+        last_seen = np.arange(max(_HIDDEN, len(sizes))) % max(1, len(sizes) - 1)
+        masks = [owner[:, None] <= last_seen, last_seen[:, None] <= last_seen, last_seen[:, None] < owner]
+        starts = [rng.normal(0, 0.05, mask.shape) for mask in masks] + [np.zeros(mask.shape[1]) for mask in masks]
+        self._masks = [torch.tensor(mask, dtype=torch.float32) for mask in masks]
+        self.weights = [torch.tensor(start, dtype=torch.float32, requires_grad=True) for start in starts]
+        # Neighbouring bins share most of their input, so that the network need not learn their order.
+        places = np.arange(len(owner))
+        self._inputs = torch.tensor(
+            (owner[:, None] == owner) * 0.5 ** np.abs(places[:, None] - places).clip(max=20), dtype=torch.float32
+        )
+
+    def logits(self, bins: Rows) -> list[Any]:
+        import torch
+
+        first, second, last = (weight * mask for weight, mask in zip(self.weights, self._masks, strict=False))
+        inputs = torch.nn.functional.embedding_bag(torch.tensor(bins + self.starts), self._inputs, mode="sum")
+        hidden = (inputs @ first + self.weights[3]).relu()
+        hidden = hidden + (hidden @ second + self.weights[4]).relu()
+        return list((hidden @ last + self.weights[5]).split(self.sizes, dim=1))
+
+    def loss(self, bins: Rows) -> Any:
+        import torch
+
+        return sum(map(torch.nn.functional.cross_entropy, self.logits(bins), torch.tensor(bins.T)))
+
+    def sample(self, rows: int, rng: Generator) -> Rows:
+        bins = np.zeros((rows, len(self.sizes)), np.int64)
+        for column, size in enumerate(self.sizes):
+            bins[:, column] = (self.logits(bins)[column].numpy() + rng.gumbel(size=(rows, size))).argmax(axis=1)
+        return bins
+
+
+def neural(levels: Floats, rng: Generator, steps: int, progress: Callable[[float], None]) -> Draw:
+    import torch
+
+    order = drawing_order(levels)
+    bins = np.column_stack([binned(levels[:, column]) for column in order])
+    network = _Network(bins.max(axis=0) + 1, rng)
+    with torch.enable_grad(), _one_thread():
+        _train(network, rng.permutation(bins), rng, steps, progress)
+
+    def draw(rows: int) -> Floats:
+        bounds = [*range(0, rows, _DRAWN_AT_ONCE), rows]
+        with torch.no_grad(), _one_thread():
+            drawn = np.vstack([network.sample(end - start, rng) for start, end in pairwise(bounds)])
+        made = np.empty(drawn.shape)
+        for place, column in enumerate(order):
+            made[:, column] = levels[donors(bins[:, place], drawn[:, place], rng), column]
+        return made
+
+    return draw
+
+
+def _train(network: _Network, bins: Rows, rng: Generator, steps: int, progress: Callable[[float], None]) -> None:
+    """Keeps the weights that did best on rows set aside: beyond them, the network learns rows by heart."""
+    import torch
+
+    aside, learnt = np.split(bins, [min(len(bins) // 8, 2_000)])
+    optimiser = torch.optim.Adam(network.weights, fused=True)
+    best, best_step, kept = np.inf, 0, network.weights
+    for step in range(1, steps + 1):
+        optimiser.param_groups[0]["lr"] = _RATE * (1 - step / steps)
+        optimiser.zero_grad()
+        network.loss(learnt[rng.integers(len(learnt), size=_BATCH)]).backward()
+        optimiser.step()
+        if step % _STEPS_PER_CHECK == 0:
+            progress(step / steps)
+            if (loss := network.loss(aside).item()) < best:
+                best, best_step, kept = loss, step, [weight.detach().clone() for weight in network.weights]
+            elif step - best_step >= _PATIENCE * _STEPS_PER_CHECK:
+                break
+    network.weights = kept
