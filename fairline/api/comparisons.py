@@ -9,6 +9,7 @@ from fairline.api.files import FORMAT, TABLE
 from fairline.api.tables import ROW_PARAMETERS, converted, next_page
 from fairline.api.versions import describe_comparison
 from fairline.catalogue import rates
+from fairline.catalogue.services.baselines import score_movement
 from fairline.catalogue.services.comparisons import Changes, changed_rows, changes_since, find_comparison
 from fairline.plain import plain
 from fairline.tables.query import RowQuery
@@ -29,7 +30,7 @@ class OneComparison(APIView):
             return Response({"state": "failed", "error": comparison.error})
         if not comparison.relation:
             return _processing()
-        return Response(describe_comparison(comparison) | {"state": "ready"})
+        return Response(describe_comparison(comparison) | {"state": "ready", "baseline": score_movement(comparison)})
 
 
 class ChangedRows(APIView):

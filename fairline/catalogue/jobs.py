@@ -10,7 +10,19 @@ from django.db import transaction
 from django.db.models import Exists, F, Manager, OuterRef, QuerySet
 from django.utils import timezone
 
-from fairline.catalogue.models import Change, Comparison, Dataset, Erasure, HarvestRun, Job, Preview, Upload
+from fairline.catalogue.models import (
+    Baseline,
+    BaselineCheck,
+    Change,
+    Comparison,
+    Dataset,
+    Erasure,
+    HarvestRun,
+    Job,
+    Preview,
+    SyntheticSample,
+    Upload,
+)
 
 HEARTBEAT_SECONDS = 5
 SILENCE_MEANS_DEATH = timedelta(seconds=60)
@@ -19,11 +31,16 @@ MOST_ATTEMPTS = 4
 _UNFINISHED = (Job.State.QUEUED, Job.State.RUNNING)
 # Someone is waiting for these. Nobody is for the checks that follow a release.
 _PRIORITIES = {Job.Kind.ERASURE: 2, Job.Kind.UPLOAD: 2, Job.Kind.PREVIEW: 2, Job.Kind.COMPARISON: 1}
+# These take long, so everything else goes first.
+_PRIORITIES |= dict.fromkeys([Job.Kind.BASELINE, Job.Kind.BASELINE_CHECK, Job.Kind.SAMPLE], -1)
 _WAITING: dict[str, Manager[Any]] = {
     Job.Kind.COMPARISON: Comparison.objects,
     Job.Kind.PREVIEW: Preview.objects,
     Job.Kind.ERASURE: Erasure.objects,
     Job.Kind.HARVEST: HarvestRun.objects,
+    Job.Kind.BASELINE: Baseline.objects,
+    Job.Kind.BASELINE_CHECK: BaselineCheck.objects,
+    Job.Kind.SAMPLE: SyntheticSample.objects,
 }
 
 

@@ -14,11 +14,13 @@ from django.dispatch import receiver
 from django.utils import timezone
 
 from fairline.catalogue.models import (
+    Baseline,
     ChangeIndex,
     Copy,
     File,
     StoredTable,
     StreamPart,
+    SyntheticSample,
     Transfer,
     UploadFile,
     VersionFile,
@@ -29,7 +31,11 @@ from fairline.catalogue.models import (
 @receiver(pre_delete, sender=StoredTable)
 @receiver(pre_delete, sender=ChangeIndex)
 @receiver(pre_delete, sender=Transfer)
-def _delete_stored(instance: File | StoredTable | ChangeIndex | Transfer, **_: Any) -> None:
+@receiver(pre_delete, sender=Baseline)
+@receiver(pre_delete, sender=SyntheticSample)
+def _delete_stored(
+    instance: File | StoredTable | ChangeIndex | Transfer | Baseline | SyntheticSample, **_: Any
+) -> None:
     for key in [instance.key] if isinstance(instance, File) else instance.parts:
         transaction.on_commit(partial(default_storage.delete, key))
 

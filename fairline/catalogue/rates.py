@@ -10,7 +10,7 @@ from django.http import HttpRequest
 
 from fairline.errors import TooOftenError
 
-PER_MINUTE = {"SQL queries": 30, "conversions": 60, "SPARQL queries": 600, "previews": 60, "messages": 20}
+PER_MINUTE = {"SQL queries": 30, "conversions": 60, "SPARQL queries": 600, "previews": 60, "messages": 20, "models": 5}
 
 
 def spend(request: HttpRequest, what: str) -> None:

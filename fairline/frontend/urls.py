@@ -64,5 +64,6 @@ urlpatterns = [
     path("", include("fairline.frontend.views.sources")),
     path("", include("fairline.frontend.market_urls")),
     path("", include("fairline.frontend.stream_urls")),
+    path("", include("fairline.frontend.views.learning")),
     path("healthz", harvest.health, name="health"),
 ]

@@ -8,6 +8,7 @@ from fairline.catalogue.models import Version
 from fairline.plain import Json
 from fairline.provenance.aboutness import description_triples, doi_triples, status_triples
 from fairline.provenance.distributions import distribution_iris, distribution_triples, licence_triples
+from fairline.provenance.learning import learning_triples
 from fairline.provenance.odrl import offer_triples
 from fairline.provenance.origins import origin_triples
 from fairline.provenance.prov import lineage_triples
@@ -37,6 +38,7 @@ def dataset_triples(record: Record) -> Iterator[Triple]:
     yield from description_triples(subject, dataset)
     yield from offer_triples(dataset)
     yield from stream_triples(record, _rights(record))
+    yield from learning_triples(record)
     if dataset.remote:
         yield from origin_triples(record)
     if not latest:

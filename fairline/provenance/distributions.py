@@ -27,18 +27,22 @@ def distribution_iris(holder: Record | VersionRecord) -> list[NamedNode]:
 
 def distribution_triples(holder: Record | VersionRecord) -> Iterator[Triple]:
     for subject, file in zip(distribution_iris(holder), holder.files, strict=True):
-        properties = {
-            "dct:title": file.name,
-            "dcat:byteSize": None if file.size is None or file.size < 0 else typed(file.size, "xsd:nonNegativeInteger"),
-            "dcat:accessURL": iri(file.access_url) or NamedNode(holder.url),
-            "dcat:downloadURL": iri(file.download_url),
-        }
-        yield from describe(subject, "dcat:Distribution", properties)
-        yield from licence_triples(subject, holder.license_url)
-        yield from _format_triples(subject, file)
-        yield from _checksum_triples(subject, file.sha256)
-        for number, table in enumerate(file.tables, start=1):
-            yield from _table_triples(subject, number, table, file)
+        yield from file_triples(subject, file, holder)
+
+
+def file_triples(subject: NamedNode, file: FileRecord, holder: Record | VersionRecord) -> Iterator[Triple]:
+    properties = {
+        "dct:title": file.name,
+        "dcat:byteSize": None if file.size is None or file.size < 0 else typed(file.size, "xsd:nonNegativeInteger"),
+        "dcat:accessURL": iri(file.access_url) or NamedNode(holder.url),
+        "dcat:downloadURL": iri(file.download_url),
+    }
+    yield from describe(subject, "dcat:Distribution", properties)
+    yield from licence_triples(subject, holder.license_url)
+    yield from _format_triples(subject, file)
+    yield from _checksum_triples(subject, file.sha256)
+    for number, table in enumerate(file.tables, start=1):
+        yield from _table_triples(subject, number, table, file)
 
 
 def licence_triples(subject: NamedNode, address: str) -> Iterator[Triple]:

@@ -10,7 +10,16 @@ from fairline.catalogue.access import ANYONE, Access, Visitor, shows_outline
 from fairline.catalogue.licences import licence_url
 from fairline.catalogue.links import absolute
 from fairline.catalogue.lookups import links_for, visible_comparison, with_details
-from fairline.catalogue.models import Dataset, Link, StoredTable, Stream, Version, VersionFile
+from fairline.catalogue.models import (
+    Baseline,
+    Dataset,
+    Link,
+    StoredTable,
+    Stream,
+    SyntheticSample,
+    Version,
+    VersionFile,
+)
 from fairline.catalogue.models.files import format_of
 from fairline.catalogue.outlines import describe_column
 from fairline.catalogue.services.market_offers import load_offers
@@ -68,6 +77,8 @@ class Record:
     latest: VersionRecord | None
     files: list[FileRecord]  # the latest version's, or those that a harvested dataset has elsewhere
     stream: StreamRecord | None = None
+    baselines: list[Baseline] = field(default_factory=list)  # only for those who may read the data
+    samples: list[SyntheticSample] = field(default_factory=list)
 
     def version(self, number: str) -> VersionRecord:
         return next(one for one in self.versions if one.version.number == number)
@@ -79,7 +90,7 @@ def records_of(datasets: Iterable[Dataset], user: Visitor = ANYONE) -> list[Reco
     versions = Prefetch("versions", with_details(Version.objects.all()))
     links = Prefetch("versions__sources", links_for(user).exclude(state=Link.State.SUGGESTED))
     tables = Prefetch("versions__files__reading__tables", _outlines())
-    prefetch_related_objects(found, "organisation", versions, tables, links, _streams())
+    prefetch_related_objects(found, "organisation", versions, tables, links, _streams(), *_learnt())
     load_offers(found)
     return [_record(dataset, dataset.versions.all()) for dataset in found]
 
@@ -94,6 +105,13 @@ def record_at(dataset: Dataset, version: Version | None) -> Record:
 
 def _streams() -> "Prefetch[str]":
     return Prefetch("stream", Stream.objects.only("dataset", "interval_seconds", "given"), to_attr="described_stream")
+
+
+def _learnt() -> "list[Prefetch[str]]":
+    return [
+        Prefetch("baselines", Baseline.objects.published(), to_attr="published_baselines"),
+        Prefetch("samples", SyntheticSample.objects.on_offer().defer("first_rows"), to_attr="offered_samples"),
+    ]
 
 
 def _outlines() -> QuerySet[StoredTable]:
@@ -116,6 +134,8 @@ def _record(dataset: Dataset, included: Iterable[Version]) -> Record:
         latest=latest,
         files=latest.files if latest else [_remote_file(file, dataset) for file in remote.get("files", [])],
         stream=_stream(dataset),
+        baselines=getattr(dataset, "published_baselines", []) if dataset.access >= Access.DATA else [],
+        samples=getattr(dataset, "offered_samples", []),
     )
 
 

@@ -6,8 +6,13 @@ from collections.abc import Iterator
 from pyoxigraph import NamedNode, Triple
 
 from fairline.catalogue.models import Version
+from fairline.plain import Json
 from fairline.provenance.rdf import describe
 from fairline.provenance.vocabulary import metric_name
+
+
+def cost_properties(cost: Json) -> Json:
+    return {f"fl:{metric_name(part)}": value for part, value in cost.items()}
 
 
 def step_triples(version: Version, release: NamedNode) -> Iterator[Triple]:
@@ -19,7 +24,7 @@ def step_triples(version: Version, release: NamedNode) -> Iterator[Triple]:
             "dct:isPartOf": release,
             "fl:position": position,
             "prov:wasInformedBy": before,
-        } | {f"fl:{metric_name(part)}": value for part, value in step["cost"].items()}
+        } | cost_properties(step["cost"])
         if "operation" in step:
             properties |= {f"fl:{part}": step[part] for part in ("operation", "effort", "seed")}
             properties |= {

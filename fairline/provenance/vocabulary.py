@@ -77,6 +77,18 @@ TERMS = {
     "withdrawn": Term("skos:Concept", "withdrawn", "The version's files are no longer served."),
     "erased": Term("skos:Concept", "erased", "The version's files have been destroyed."),
     "table": Term("rdf:Property", "table", "The sheet or archive member that was measured."),
+    "Model": Term("rdfs:Class", "Model", "A model that was trained on one of a version's tables."),
+    "baseline": Term("rdf:Property", "baseline", "A model that shows what can be learnt from the dataset."),
+    "target": Term("rdf:Property", "target", "The name of the column that a model predicts."),
+    "task": Term("rdf:Property", "task", "The kind of problem that a model solves, such as classification."),
+    "scoring": Term("rdf:Property", "scoring", "The name of the measure that a score is in."),
+    "higherIsBetter": Term("rdf:Property", "higher is better", "Whether a larger score means a better model."),
+    "synthetic": Term("rdf:Property", "synthetic", "Whether the rows were made up by a model of the real ones."),
+    "predictability": Term("dqv:Dimension", "predictability", "How well one column follows from the others."),
+    "heldOutScore": _metric("held-out score", "A model's score on rows that it was not trained on.", "predictability"),
+    "trivialScore": _metric(
+        "trivial score", "The score, on the same rows, of a predictor that ignores every column.", "predictability"
+    ),
     "completeness": Term("dqv:Dimension", "completeness", "How much of the expected data is there."),
     "quality": Term("dqv:Dimension", "quality", "How far the data that is there can be relied on."),
 } | {metric_name(name): _metric(**about) for name, about in DESCRIPTIONS.items()}

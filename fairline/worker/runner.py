@@ -22,12 +22,14 @@ from fairline.exchange.following import check_source
 from fairline.exchange.harvest.runs import harvest
 from fairline.exchange.sender import send_webhooks
 from fairline.provenance.renderings import render_missing
+from fairline.worker.baselines import check_baseline, train_baseline
 from fairline.worker.checks import check_version
 from fairline.worker.comparing import compare_on_request
 from fairline.worker.erasing import erase
 from fairline.worker.lineage import discover_lineage
 from fairline.worker.pipeline import process_upload
 from fairline.worker.previews import make_preview
+from fairline.worker.samples import make_sample
 from fairline.worker.streaming import process_stream
 
 # Each must be safe to run twice, even at the same time: a worker that was taken for dead may not be.
@@ -53,6 +55,9 @@ HANDLERS: dict[str, Callable[[int], None]] = {
     Job.Kind.SOURCE: check_source,
     Job.Kind.SOURCE_TIMER: check_if_due,
     Job.Kind.DOI: update_dois,
+    Job.Kind.BASELINE: train_baseline,
+    Job.Kind.BASELINE_CHECK: check_baseline,
+    Job.Kind.SAMPLE: make_sample,
 }
 
 logger = logging.getLogger(__name__)

@@ -7,7 +7,8 @@ from django.db import transaction
 from django.test import Client
 from django.utils import timezone
 
-from fairline.catalogue.models import Dataset, Grant, Link, Membership, Token, Version
+from fairline.catalogue.models import Baseline, Dataset, Grant, Link, Membership, SyntheticSample, Token, Version
+from fairline.catalogue.services import learning
 from fairline.worker.runner import work
 from tests.support.catalogue import DATASETS, Person, body_of
 from tests.support.routes import address_of, named_routes
@@ -27,24 +28,25 @@ TABLE = {
     ("own", "own"): """webhook api-webhook""",
     ("own", "-"): """api-webhook-log preview api-preview""",
     ("metadata", "-"): """dataset version history atom metadata comparison api-versions api-version api-citation
-        export api-related api-fair api-columns api-agreements dsp-dataset""",
-    ("metadata", "maintain"): """api-dataset api-offers api-offer""",
+        export api-related api-fair api-columns api-agreements dsp-dataset api-sample-file""",
+    ("metadata", "maintain"): """api-dataset api-offers api-offer api-samples api-sample""",
     ("metadata", "metadata user"): """api-requests offers""",
     ("metadata user", "metadata user"): """ask""",
     ("-", "metadata user"): """follow followed-copy api-followed-copy api-following api-offer-acceptance""",
     ("data", "-"): """live data quality sql changed-rows api-comparison api-changed-rows api-version-file
-        data-export api-version-profile api-version-rows api-sql api-changes-since""",
-    ("data", "maintain"): """api-readings api-stream lineage api-links""",
+        data-export api-version-profile api-version-rows api-sql api-changes-since api-baseline-model""",
+    ("data", "maintain"): """api-readings api-stream lineage api-links baseline api-baseline""",
     ("data user", "data user"): """clean""",
     ("-", "data user"): """api-previews api-runs""",
     ("maintain", "-"): """api-set-aside
         activity api-activity api-suggestions api-grants api-upload api-upload-file api-upload-profile
         api-upload-original api-upload-copy api-downloads api-agreement api-marketplaces api-buyer-grants""",
     ("maintain", "maintain"): """stream edit-dataset rules erase uploads upload sharing api-uploads api-erasures
-        api-review-links sources source api-sources api-source market marketplace api-buyer-grant""",
+        api-review-links sources source api-sources api-source market marketplace api-buyer-grant samples sample""",
     ("-", "maintain"): """withdraw overrule api-withdrawal api-relation api-link api-grant api-request api-review-link
         api-release api-discard api-treatments api-kept-values api-erasure-matches
-        api-cut api-source-check api-confirmation api-revocation api-marketplace""",
+        api-cut api-source-check api-confirmation api-revocation api-marketplace api-sample-offer""",
+    ("data", "data user"): """learning api-baselines""",
     ("-", ""): """dsp-catalog""",
     ("-", "-"): """api-buyer-urls api-delivery""",
     ("listed", "-"): """organisation""",
@@ -140,7 +142,7 @@ class Scene:
             "api-token": {"pk": owner.user.tokens.get().pk},
             "api-transfer": {"uuid": transfer[-37:-1]},
         }
-        own |= self._market_values(dataset)
+        own |= self._market_values(dataset) | self._learning_values(dataset)
         followed = dataset.sources.create(user=owner.user, url="http://127.0.0.1/never-fetched")
         own |= {name: {"pk": followed.pk} for name in ("source", "api-source", "api-source-check")}
         source = dataset.organisation.harvest_sources.create(url="http://127.0.0.1/never-fetched")
@@ -162,6 +164,19 @@ class Scene:
         uuids |= dict.fromkeys(["api-agreement", "api-confirmation", "api-revocation"], agreement)
         uuids |= dict.fromkeys(["api-buyer-grant", "api-buyer-urls"], grant)
         return {name: {"uuid": uuid} for name, uuid in uuids.items()} | {"dsp-dataset": {"identifier": dataset.uuid}}
+
+    def _learning_values(self, dataset):
+        """Made by hand, since training would take longer than all the rest."""
+        made = {"user": self.owner.user} | learning.inputs_of(dataset.latest)[0].as_fields()
+        model = Baseline.objects.create(shared=True, parameters={"target": SECRETS["data"]}, **made)
+        sample = SyntheticSample.objects.create(parameters={}, seed=0, offered=timezone.now(), **made)
+        scores = {"task": "regression", "metric": "mae", "higher_is_better": False, "score": 1.0, "trivial": 2.0}
+        cost = dict.fromkeys(["seconds", "cpu_seconds", "joules", "grams_co2"], 1.0)
+        learning.keep(model, b"weights", report=scores, cost=cost)
+        learning.keep(sample, b"made,up\n", report={"left_out": [SECRETS["data"]]}, cost=cost)
+        uuids = dict.fromkeys(["baseline", "api-baseline", "api-baseline-model"], model.uuid)
+        uuids |= dict.fromkeys(["sample", "api-sample", "api-sample-offer", "api-sample-file"], sample.uuid)
+        return {name: {"uuid": uuid} for name, uuid in uuids.items()}
 
     def show_as(self, visibility):
         embargo = str(timezone.localdate() + timedelta(days=2)) if visibility == "embargoed" else None

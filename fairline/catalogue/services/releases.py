@@ -18,6 +18,7 @@ from fairline.catalogue.models import (
     Version,
     VersionFile,
 )
+from fairline.catalogue.services.baselines import request_check
 from fairline.plain import Json
 from fairline.quality.schema import propose_schema
 from fairline.versioning.labels import FIRST_VERSION, Bump, Relation, next_number
@@ -112,6 +113,7 @@ def _release(dataset: Dataset, upload: Upload, proposal: Proposal) -> Version:
         dataset.rules = _proposed_rules(proposal)
     dataset.save(update_fields=["latest", "rules"])
     jobs.enqueue(Job.Kind.CHECKS, version.pk)
+    request_check(version)
     if not (highest and hasattr(upload, "cut")):  # a later period's parent is known
         # One lane for all, so that a parent is indexed before a child that follows it closely looks for it.
         jobs.enqueue(Job.Kind.LINEAGE, upload.pk, lane="lineage")

@@ -8,6 +8,7 @@ from fairline.catalogue import audit, changelog, notices
 from fairline.catalogue.access import Access
 from fairline.catalogue.lookups import find_version
 from fairline.catalogue.models import Change, Comparison, Dataset, Link, User, Version
+from fairline.catalogue.services import learning
 from fairline.catalogue.streams.cuts import drop_versions
 from fairline.errors import InputError
 
@@ -31,6 +32,7 @@ def take_down(dataset: Dataset, versions: list[Version], state: Version.State) -
     links = Link.objects.filter(Q(child__in=versions) | Q(parent__in=versions))
     children = list(Dataset.objects.filter(pk__in=links.values("child__dataset")).exclude(pk=dataset.pk))
     links.delete()
+    learning.forget(versions)
     drop_versions(dataset, versions, state)
     dataset.versions.filter(pk__in=[one.pk for one in versions]).update(state=state, steps=[], ended=timezone.now())
     if dataset.latest in versions:
