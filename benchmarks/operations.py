@@ -23,8 +23,9 @@ REQUIRED = {
 
 def run() -> Iterator[Row]:
     tables = [_sensors(rows) for rows in SIZES]
-    for name in OPERATIONS:
-        yield _row(name, name, tables)
+    for name, operation in OPERATIONS.items():
+        if not operation.__module__.startswith("fairline.learning.features"):  # `features` times those
+            yield _row(name, name, tables)
     yield _row("outliers, without a time column", "outliers", [table.drop("time") for table in tables])
     yield _row("deduplicate, people", "deduplicate", [people(rows).drop("entity") for rows in SIZES])
 

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ValidationError
 from fairline.anonymisation.groups.operation import KAnonymise
 from fairline.anonymisation.operation import Anonymise
 from fairline.errors import InputError
+from fairline.learning.features import balance, calendar, coreset, jitter, lags, reduction, selection
 from fairline.learning.synthetic.operation import Synthesise
 from fairline.phrases import listed, quoted
 from fairline.plain import Json
@@ -36,6 +37,13 @@ _ALL: list[type[Operation]] = [
     KAnonymise,
     Synthesise,
     everyday.Rename,
+    calendar.Calendar,
+    lags.Lags,
+    selection.SelectFeatures,
+    reduction.Reduce,
+    coreset.Coreset,
+    balance.Balance,
+    jitter.Jitter,
 ]
 OPERATIONS = {operation.name: operation for operation in _ALL}
 

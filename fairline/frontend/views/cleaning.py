@@ -26,8 +26,10 @@ def clean(request: HttpRequest, slug: str, number: str) -> HttpResponse:
     context = table_context(request, slug, number, "quality")
     if table := context.get("table"):
         data = request.POST if request.method == "POST" else None
-        steps, form = _step_forms(table, data), RunForm(data)
-        context |= {"steps": steps, "form": form}
+        cleaning, learning = _grouped(_step_forms(table, data))
+        steps, form = cleaning + learning, RunForm(data)
+        in_use = any(step["use"].value() or step.errors for step in learning)
+        context |= {"cleaning": cleaning, "learning": learning, "learning_in_use": in_use, "form": form}
         if form.is_valid() and all([step.is_valid() for step in steps]):  # noqa: C419  (each must show its errors)
             with errors_into(form):
                 target = (signed_in(request), slug, number, _recipe(steps, form), context["file"].name, table.name)
@@ -46,6 +48,14 @@ def _step_forms(table: StoredTable, data: Any) -> list[StepForm]:
         found = suggestions.setdefault("outliers" if marks.kind == "outliers" else "deduplicate", Suggestion())
         found.reasons.append(f"A quick check marked {counted(marks.count, 'row')} as {marks.kind}.")
     return [StepForm(one, names, suggestions.get(one["name"], Suggestion()), data) for one in describe_operations()]
+
+
+def _grouped(steps: list[StepForm]) -> tuple[list[StepForm], list[StepForm]]:
+    """The steps that clean, and those that prepare for learning."""
+    from fairline.toolkit.operations import OPERATIONS
+
+    learning = [step for step in steps if OPERATIONS[step.operation["name"]].__module__.startswith("fairline.learning")]
+    return [step for step in steps if step not in learning], learning
 
 
 def _recipe(steps: list[StepForm], form: RunForm) -> Any:

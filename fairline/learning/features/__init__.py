@@ -1,0 +1,1 @@
+"""Operations that prepare a table for learning."""
