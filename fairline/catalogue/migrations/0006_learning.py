@@ -95,6 +95,48 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="StoredCollection",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("classes", models.JSONField(help_text="Pairs of name and number, in order.")),
+                ("profile", models.JSONField()),
+                ("parts", models.JSONField(help_text="The storage keys of its thumbnails, a few hundred to a key.")),
+                (
+                    "reading",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="collection", to="catalogue.reading"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="StoredPicture",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("split", models.CharField(blank=True, max_length=5)),
+                (
+                    "tags",
+                    models.TextField(
+                        help_text="The places of its classes and the kinds of its findings, each between bars."
+                    ),
+                ),
+                ("details", models.JSONField()),
+                ("findings", models.JSONField()),
+                ("thumbnail", models.JSONField(help_text="Its part, and where it starts and ends in that.")),
+                (
+                    "collection",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="pictures",
+                        to="catalogue.storedcollection",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["pk"],
+            },
+        ),
+        migrations.CreateModel(
             name="SyntheticSample",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),

@@ -4,6 +4,7 @@ from fairline.catalogue.models.dois import Registration
 from fairline.catalogue.models.feeds import Delisting, Listing, Rendering
 from fairline.catalogue.models.files import File, Marks, Preview, Reading, StoredTable
 from fairline.catalogue.models.harvests import HarvestedRecord, HarvestRun, HarvestSource
+from fairline.catalogue.models.images import StoredCollection, StoredPicture
 from fairline.catalogue.models.jobs import Job
 from fairline.catalogue.models.learning import Baseline, BaselineCheck, SyntheticSample
 from fairline.catalogue.models.lineage import Link, SketchToken
@@ -65,6 +66,8 @@ __all__ = [
     "SetAside",
     "SketchToken",
     "Source",
+    "StoredCollection",
+    "StoredPicture",
     "StoredTable",
     "Stream",
     "StreamPart",
