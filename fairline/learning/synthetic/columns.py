@@ -16,6 +16,7 @@ CROWD = 5  # a value may appear in the result as it is only if this many rows ha
 _MOST_DECIMALS = 9
 _EXACT = 2.0**53
 _BINS = 48
+_USUAL = 0.8
 
 
 def is_label(values: pl.Series) -> bool:
@@ -33,6 +34,10 @@ def as_numbers(values: pl.Series) -> Floats:
 def _levels_among(ordered: Floats, numbers: Floats) -> Floats:
     places = (ordered.searchsorted(numbers, "left") + ordered.searchsorted(numbers, "right")) / 2
     return np.where(np.isnan(numbers), np.nan, places / max(len(ordered), 1))
+
+
+def _equal(rounded: Floats, numbers: Floats) -> Mask:
+    return np.abs(rounded - numbers) <= 1e-13 * np.abs(numbers)
 
 
 def _places(levels: Floats, count: int) -> Rows:
@@ -76,13 +81,15 @@ class Rounding:
     step: float
 
     @classmethod
-    def of(cls, ordered: Floats) -> "Rounding | None":
+    def of(cls, ordered: Floats, share: float = 1) -> "Rounding | None":
+        """The coarsest one that holds this share of the values."""
         for decimals in range(_MOST_DECIMALS + 1):
             scale = 10.0**decimals
             if np.abs(ordered).max() > _EXACT / scale:
                 break
             whole = np.rint(ordered * scale)
-            if (np.abs(whole / scale - ordered) <= 1e-13 * np.abs(ordered)).all():
+            whole = whole[_equal(whole / scale, ordered)]
+            if len(whole) >= share * len(ordered):
                 return cls(scale, whole[0], max(1, np.gcd.reduce(np.diff(whole).astype(np.int64))))
         return None
 
@@ -121,12 +128,22 @@ class Numbers:
         if len(rare) < CROWD:
             kept = np.flatnonzero(common)
             return self.ordered[kept[kept.searchsorted(places).clip(max=len(kept) - 1)]]
-        means = np.convolve(self.ordered[rare], np.full(CROWD, 1 / CROWD), "valid")
+        values = self.ordered[rare]
+        values = values.clip(values[1], values[-2])  # a mean would still show the size of one huge value
+        means = np.convolve(values, np.full(CROWD, 1 / CROWD), "valid")
         near = rare.searchsorted(places) - CROWD // 2 + rng.uniform(-1, 1, len(places))
         blurred = np.interp(near, np.arange(len(means)), means)
-        if rounding := Rounding.of(self.ordered):
-            blurred = rounding.applied(blurred)
-        return np.where(common[places], self.ordered[places], blurred.clip(self.ordered[0], self.ordered[-1]))
+        return np.where(common[places], self.ordered[places], self._rounded(blurred, self.ordered[places]))
+
+    def _rounded(self, numbers: Floats, real: Floats) -> Floats:
+        """To the usual grid where the real value is on it, as ages are whole except for babies'."""
+        low, high = self.ordered[[0, -1]]
+        if finest := Rounding.of(self.ordered):
+            numbers = finest.applied(numbers)
+        if usual := Rounding.of(self.ordered, _USUAL):
+            coarse = usual.applied(numbers)
+            numbers = np.where(_equal(usual.applied(real), real) & (low <= coarse) & (coarse <= high), coarse, numbers)
+        return numbers.clip(low, high)
 
 
 class Codec:

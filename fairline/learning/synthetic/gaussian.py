@@ -12,6 +12,7 @@ from fairline.tables.table import Floats
 Draw = Callable[[int], Floats]  # that many rows of levels
 
 _ROWS_PER_DIMENSION = 10  # for each component; with fewer, one would hug a handful of real rows
+_LEAST_SHOWN = 0.5  # or the chance correlations of a nearly constant column would be blown up
 _MIXTURE_CELLS = 300_000
 
 
@@ -29,13 +30,27 @@ def normal_scores(numbers: Floats, rng: Generator) -> Floats:
     return np.column_stack([ndtri(evened(column, rng)) for column in numbers.T])
 
 
+def _tied_means(levels: Floats, scores: Floats) -> Floats:
+    ties = np.unique(levels, return_inverse=True)[1]
+    return np.asarray((np.bincount(ties, scores) / np.bincount(ties))[ties])
+
+
 class _Scores:
     """A score for each column, and one more for the gaps of each column that has any."""
 
     def __init__(self, levels: Floats, rng: Generator) -> None:
         self._rng, self._missing = rng, np.isnan(levels).mean(axis=0)
         self._gappy = np.flatnonzero(self._missing)
-        self.real = normal_scores(np.hstack([levels, np.isnan(levels[:, self._gappy])]), rng)
+        self._tied = np.hstack([levels, np.isnan(levels[:, self._gappy])])
+        self.real = normal_scores(self._tied, rng)
+
+    def correlations(self) -> Floats:
+        """Those of the scores that lie behind the columns: ties, as among labels, make them look weaker."""
+        means = np.column_stack([_tied_means(*pair) for pair in zip(self._tied.T, self.real.T, strict=True)])
+        shown = np.sqrt(np.nansum(means**2, axis=0) / (np.nansum(self.real**2, axis=0) + 1e-9)).clip(_LEAST_SHOWN)
+        found = (correlations(means) / np.outer(shown, shown)).clip(-1, 1)
+        np.fill_diagonal(found, 1)
+        return np.asarray(found)
 
     def levels(self, scores: Floats) -> Floats:
         values, gaps = np.hsplit(scores, [len(self._missing)])
@@ -47,7 +62,7 @@ class _Scores:
 def copula(levels: Floats, rng: Generator) -> Draw:
     scores = _Scores(levels, rng)
     width = scores.real.shape[1]
-    structure = Structure.of([""] * width, correlations(scores.real))
+    structure = Structure.of([""] * width, scores.correlations())
     factor = structure.loadings * np.sqrt(structure.variances)
     return lambda rows: scores.levels(rng.normal(size=(rows, width)) @ factor.T)
 

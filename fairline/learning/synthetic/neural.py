@@ -1,6 +1,6 @@
 """A masked autoregressive network, which gives the odds of each column's bins from the columns before it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -15,14 +15,24 @@ from fairline.versioning.similarity.autoencoder import _one_thread
 
 _HIDDEN = 256
 _BATCH = 256
-_RATE = 0.005
+_RATE = 0.003
 _STEPS_PER_CHECK = 25
-_PATIENCE = 6
+_PATIENCE = 8
+_FEW_BINS = 20
 _DRAWN_AT_ONCE = 20_000
 
 
+def _basis(size: int, labelled: bool) -> Floats:
+    """Near bins of a number share their weights, so that the network need not learn their order from few rows."""
+    if labelled or size <= _FEW_BINS:
+        return np.eye(size)
+    places = np.linspace(0, 1, size)
+    near = np.exp(-(((places[:, None] - places) / 0.15) ** 2))
+    return np.asarray(near / np.linalg.norm(near, axis=1).mean() + 0.1 * np.eye(size))
+
+
 class _Network:
-    def __init__(self, sizes: Rows, rng: Generator) -> None:
+    def __init__(self, sizes: Rows, labelled: Sequence[bool], rng: Generator) -> None:
         import torch
 
         self.sizes, self.starts = sizes.tolist(), np.cumsum(sizes) - sizes
@@ -32,20 +42,18 @@ class _Network:
         starts = [rng.normal(0, 0.05, mask.shape) for mask in masks] + [np.zeros(mask.shape[1]) for mask in masks]
         self._masks = [torch.tensor(mask, dtype=torch.float32) for mask in masks]
         self.weights = [torch.tensor(start, dtype=torch.float32, requires_grad=True) for start in starts]
-        # Neighbouring bins share most of their input, so that the network need not learn their order.
-        places = np.arange(len(owner))
-        self._inputs = torch.tensor(
-            (owner[:, None] == owner) * 0.5 ** np.abs(places[:, None] - places).clip(max=20), dtype=torch.float32
+        self._basis = torch.block_diag(
+            *(torch.tensor(_basis(*one)).float() for one in zip(sizes, labelled, strict=True))
         )
 
     def logits(self, bins: Rows) -> list[Any]:
         import torch
 
         first, second, last = (weight * mask for weight, mask in zip(self.weights, self._masks, strict=False))
-        inputs = torch.nn.functional.embedding_bag(torch.tensor(bins + self.starts), self._inputs, mode="sum")
+        inputs = torch.nn.functional.embedding_bag(torch.tensor(bins + self.starts), self._basis, mode="sum")
         hidden = (inputs @ first + self.weights[3]).relu()
         hidden = hidden + (hidden @ second + self.weights[4]).relu()
-        return list((hidden @ last + self.weights[5]).split(self.sizes, dim=1))
+        return list((hidden @ (last @ self._basis) + self.weights[5]).split(self.sizes, dim=1))
 
     def loss(self, bins: Rows) -> Any:
         import torch
@@ -59,12 +67,14 @@ class _Network:
         return bins
 
 
-def neural(levels: Floats, rng: Generator, steps: int, progress: Callable[[float], None]) -> Draw:
+def neural(
+    levels: Floats, labelled: Sequence[bool], rng: Generator, steps: int, progress: Callable[[float], None]
+) -> Draw:
     import torch
 
     order = drawing_order(levels)
     bins = np.column_stack([binned(levels[:, column]) for column in order])
-    network = _Network(bins.max(axis=0) + 1, rng)
+    network = _Network(bins.max(axis=0) + 1, [labelled[column] for column in order], rng)
     with torch.enable_grad(), _one_thread():
         _train(network, rng.permutation(bins), rng, steps, progress)
 
@@ -92,7 +102,7 @@ def _train(network: _Network, bins: Rows, rng: Generator, steps: int, progress: 
         optimiser.zero_grad()
         network.loss(learnt[rng.integers(len(learnt), size=_BATCH)]).backward()
         optimiser.step()
-        if step % _STEPS_PER_CHECK == 0:
+        if step % min(_STEPS_PER_CHECK, 1 + len(learnt) // _BATCH) == 0:
             progress(step / steps)
             if (loss := network.loss(aside).item()) < best:
                 best, best_step, kept = loss, step, [weight.detach().clone() for weight in network.weights]

@@ -9,7 +9,8 @@ from pydantic import Field
 
 from fairline.errors import InputError
 from fairline.learning.synthetic import report
-from fairline.learning.synthetic.making import FAR_ENOUGH, LEAST_IN_SERIES, Series, table_twin
+from fairline.learning.synthetic.series_twin import LEAST_IN_SERIES, Series
+from fairline.learning.synthetic.table_twin import FAR_ENOUGH, table_twin
 from fairline.learning.synthetic.withheld import is_key, is_personal
 from fairline.phrases import counted, quoted
 from fairline.plain import Json
@@ -65,7 +66,7 @@ class Synthesise(Operation):
 
     def _check_size(self, table: Table) -> None:
         if table.rows < _LEAST_ROWS:
-            raise InputError(f"At least {_LEAST_ROWS} rows are needed: with fewer, made-up ones would give them away.")
+            raise InputError(f"This needs {_LEAST_ROWS} rows. There are too few for a group to hide any one of them.")
         width = len(self.columns_after(table.names))
         if width > (most := _MOST_COLUMNS.get(self.method, _MOST_COLUMNS["any"])):
             raise InputError(f"method: {self.method} takes at most {most:,} columns. Leave some out.")

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.random import Generator
 
 from fairline.learning.synthetic.columns import CROWD, Codec, Numbers
-from fairline.learning.synthetic.gaussian import evened, normal_scores
+from fairline.learning.synthetic.gaussian import normal_scores
 from fairline.quality.dynamics import find_period
 from fairline.quality.structure import autoscaled
-from fairline.tables.table import Floats, Mask
+from fairline.tables.table import Floats, Mask, Rows
 
 _ROWS_PER_TERM = 25  # of the trend, which must be too stiff to follow single rows
 _CORRECTIONS = 5
@@ -39,53 +39,68 @@ def lagged_correlation(matrix: Floats, lag: int) -> Floats:
     return found
 
 
-def twin(codec: Codec, levels: Floats, real_gaps: Mask, rows: int, period: int, rng: Generator) -> Floats:
+def twin(codec: Codec, levels: Floats, real_gaps: Mask, rows: int, periods: list[int], rng: Generator) -> Floats:
     """`rows` rows of levels, from at most as many at equal steps, in which an absent step is a row of NaN."""
     scores = normal_scores(levels, rng)
-    runs = -(-rows // len(levels))
-    phases = np.exp(2j * np.pi * rng.random((runs, len(levels) // 2 + 1)))
-    gaps = _shuffled_gaps(real_gaps, rows, period, rng)
+    phases = np.exp(2j * np.pi * rng.random((-(-rows // len(levels)), len(levels) // 2 + 1)))
+    gaps = _shuffled_gaps(real_gaps, rows, periods[-1], rng)
     made = np.full((rows, levels.shape[1]), np.nan)
     for place, column in enumerate(codec.columns):
-        own = np.sort(levels[~np.isnan(levels[:, place]), place])
-        if len(own) < CROWD:
+        real, shown = levels[:, place], np.flatnonzero(~gaps[:, place])
+        own = np.sort(real[~np.isnan(real)])
+        if len(own) < CROWD or not len(shown):
             continue
-        real = levels[:, place]
         if isinstance(column, Numbers):
             real = np.interp(real, np.linspace(0, 1, len(column.ordered)), autoscaled(column.ordered[:, None])[:, 0])
-        drawn = _column(scores[:, place], real, phases, rows, period)
-        ranks = evened(np.where(gaps[:, place], np.nan, drawn), rng)
-        made[~gaps[:, place], place] = own[(ranks[~gaps[:, place]] * len(own)).astype(int)]
+        expected, rest = _split(scores[:, place], rows, periods)
+        made[shown[_order(real, expected, rest, phases, shown)], place] = _spread(own, len(shown))
     return made
 
 
-def _column(scores: Floats, real: Floats, phases: np.ndarray, rows: int, period: int) -> Floats:
+def _spread(ordered: Floats, count: int) -> Floats:
+    return ordered[((np.arange(count) + 0.5) * len(ordered) / count).astype(int)]
+
+
+def _split(scores: Floats, rows: int, periods: list[int]) -> tuple[Floats, Floats]:
+    """The trend and seasons over `rows` steps, and what they leave of the real scores."""
     count, known = len(scores), np.flatnonzero(~np.isnan(scores))
     trend = np.polynomial.Polynomial.fit(known, scores[known], min(3, len(known) // _ROWS_PER_TERM))
-    slots = known % period
-    members = np.bincount(slots, minlength=period)
-    season = np.bincount(slots, scores[known] - trend(known), period) / members.clip(1) * (members >= CROWD)
+    expected = trend(np.linspace(0, count - 1, rows).clip(known[0], known[-1]))
+    rest = np.zeros(count)
+    rest[known] = scores[known] - trend(known)
+    for period in periods:
+        slots = known % period
+        members = np.bincount(slots, minlength=period)
+        season = np.bincount(slots, rest[known], period) / members.clip(1) * (members >= CROWD)
+        rest[known] -= season[slots]
+        expected += season[np.arange(rows) % period]
+    return expected, rest * np.sqrt(count / len(known))
 
-    def pattern(length: int) -> Floats:
-        stretched = np.linspace(0, count - 1, length).clip(known[0], known[-1])
-        return np.asarray(trend(stretched) + np.resize(season, length))
 
-    expected = pattern(count)
-    spectrum = np.fft.rfft(np.nan_to_num(scores - expected)) * np.sqrt(count / len(known))
-    # Going back from normal scores to a skewed column weakens its memory, so the spectrum is corrected for that.
+def _order(real: Floats, expected: Floats, rest: Floats, phases: np.ndarray, shown: Rows) -> Rows:
+    """The shown rows, from the lowest value to the highest.
+
+    Going back from normal scores to a skewed column weakens its memory, so the spectrum is corrected for that.
+    """
+    count, spectrum = len(real), np.fft.rfft(rest)
     edges = np.unique(np.geomspace(4, len(spectrum), _BANDS).astype(int))[:-1]
     bands = edges.searchsorted(np.arange(len(spectrum)), "right")
-    wanted, ordered = _power(real, bands), np.sort(real[known])
-    for _ in range(_CORRECTIONS):
-        trial = np.full(count, np.nan)
-        drawn = expected + np.fft.irfft(spectrum * phases[0], count)
-        trial[known[np.argsort(drawn[known])]] = ordered
-        spectrum *= np.sqrt(wanted / _power(trial, bands)).clip(0.7, 1.4)[bands]
-    return pattern(rows) + np.fft.irfft(spectrum * phases, count).ravel()[:rows]
+    wanted, values = _power(real, bands), _spread(np.sort(real[~np.isnan(real)]), len(shown))
+
+    def drawn() -> Rows:
+        return np.argsort((expected + np.fft.irfft(spectrum * phases, count).ravel()[: len(expected)])[shown])
+
+    for _ in range(_CORRECTIONS if shown[0] < count else 0):
+        trial = np.full(len(expected), np.nan)
+        trial[shown[drawn()]] = values
+        spectrum *= np.sqrt(wanted / _power(trial[:count], bands)).clip(0.7, 1.4)[bands]
+    return drawn()
 
 
-def _power(values: Floats, bands: np.ndarray) -> Floats:
-    return np.bincount(bands, np.abs(np.fft.rfft(np.nan_to_num(values - np.nanmean(values)))) ** 2) + 1e-12
+def _power(values: Floats, bands: Rows) -> Floats:
+    """Each band's share of the variance."""
+    power = np.bincount(bands, np.abs(np.fft.rfft(np.nan_to_num(values - np.nanmean(values)))) ** 2) + 1e-12
+    return np.asarray(power / power.sum())
 
 
 def _shuffled_gaps(gaps: Mask, rows: int, period: int, rng: Generator) -> Mask:

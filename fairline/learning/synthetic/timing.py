@@ -11,6 +11,8 @@ from fairline.quality.regularity import usual_step
 from fairline.quality.timeline import MICROSECONDS, Timeline
 from fairline.tables.table import Floats, Rows
 
+_NEARLY = 0.05
+
 
 @dataclass
 class Stretch:
@@ -28,12 +30,14 @@ class Stretch:
         grid[slots] = values
         return grid
 
-    def period(self, grid: Floats) -> int:
+    def periods(self, grid: Floats) -> list[int]:
+        """Its seasons in steps, shortest first. One step stands for none."""
         found = common_period(grid) or 1
-        week = 7 * MICROSECONDS["day"]
-        if found > 1 and 7 * found * self.step == week and len(grid) >= CROWD * 7 * found:
-            return 7 * found  # what has a daily round often has a weekly one too
-        return found
+        day, left = divmod(MICROSECONDS["day"], self.step)
+        if found > 1 and not left and abs(found - day) <= _NEARLY * day:
+            # What has a daily round often has a weekly one too.
+            return [day, 7 * day] if len(grid) >= CROWD * 7 * day else [day]
+        return [found]
 
 
 def stretches(timeline: Timeline | None, rows: int) -> list[Stretch]:

@@ -4,9 +4,10 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+import polars as pl
 from numpy.random import Generator
 
-from fairline.learning.synthetic.columns import binned
+from fairline.learning.synthetic.columns import binned, is_common
 from fairline.learning.synthetic.gaussian import Draw
 from fairline.quality.structure import autoscaled, correlations
 from fairline.tables.table import Floats, Rows
@@ -42,10 +43,21 @@ def trees(
         made = np.empty((rows, len(order)))
         made[:, order[0]] = rng.choice(real[:, order[0]], rows)
         for column, predictors, tree, leaves in steps:
-            made[:, column] = real[donors(leaves, tree.apply(made[:, predictors]), rng), column]
+            made[:, column] = _from_leaves(real[:, column], leaves, tree.apply(made[:, predictors]), rng)
         return np.where(made == _GAP, np.nan, made)
 
     return draw
+
+
+def _from_leaves(real: Floats, leaves: Rows, wanted: Rows, rng: Generator) -> Floats:
+    """A rare value moves towards the next in its leaf. Left as it is, beside the same labels, it would show its row."""
+    order = np.lexsort((real, leaves))
+    real, leaves = real[order], leaves[order]
+    rare = ~is_common(pl.Series(real)) & (real != _GAP)
+    movable = rare[:-1] & rare[1:] & (leaves[:-1] == leaves[1:])
+    reach = np.append(np.where(movable, np.diff(real), 0), 0)
+    rows = donors(leaves, wanted, rng)
+    return np.asarray(real[rows] + reach[rows] * rng.random(len(rows)))
 
 
 def _fitted(predictors: Floats, target: Floats, leaf: int, rng: Generator, *, labelled: bool) -> Any:
