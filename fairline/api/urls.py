@@ -81,6 +81,7 @@ urlpatterns = [
     path(_DATASET + "previews/<uuid:uuid>/", recipes.OnePreview.as_view(), name="api-preview"),
     path(_DATASET, include("fairline.api.streams")),
     path(_DATASET, include("fairline.api.learning")),
+    path(_VERSION, include("fairline.api.images")),
     path("operations/", recipes.Operations.as_view(), name="api-operations"),
     path("transfers/", transfers.Transfers.as_view(), name="api-transfers"),
     path("transfers/<uuid:uuid>/", transfers.OneTransfer.as_view(), name="api-transfer"),

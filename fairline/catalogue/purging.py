@@ -18,6 +18,7 @@ from fairline.catalogue.models import (
     ChangeIndex,
     Copy,
     File,
+    StoredCollection,
     StoredTable,
     StreamPart,
     SyntheticSample,
@@ -33,8 +34,9 @@ from fairline.catalogue.models import (
 @receiver(pre_delete, sender=Transfer)
 @receiver(pre_delete, sender=Baseline)
 @receiver(pre_delete, sender=SyntheticSample)
+@receiver(pre_delete, sender=StoredCollection)
 def _delete_stored(
-    instance: File | StoredTable | ChangeIndex | Transfer | Baseline | SyntheticSample, **_: Any
+    instance: File | StoredTable | StoredCollection | ChangeIndex | Transfer | Baseline | SyntheticSample, **_: Any
 ) -> None:
     for key in [instance.key] if isinstance(instance, File) else instance.parts:
         transaction.on_commit(partial(default_storage.delete, key))

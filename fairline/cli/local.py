@@ -59,8 +59,13 @@ def _save(path: Path, text: str) -> None:
 @table_option
 @reading_options
 def profile(file: str, as_json: bool, html: Path | None, propose_rules: Path | None, **options: Any) -> None:
-    """Describe a table and say how good it is."""
+    """Describe a table or an image collection, and say how good it is."""
     result = fairline.profile(file, **options)
+    if "layout" in result:
+        if html or propose_rules:
+            raise InputError("--html and --propose-rules are for tables, and this is an image collection.")
+        _show(result, as_json, reports.collection)
+        return
     if html:
         from fairline.toolkit.report import report_page
 
@@ -91,9 +96,9 @@ def convert(file: str, out: str, as_json: bool, **options: Any) -> None:
 @table_option
 @reading_options
 def compare(old: str, new: str, as_json: bool, fail_on: str | None, **options: Any) -> int:
-    """Say what changed between two tables or fingerprints, and how much it matters."""
+    """Say what changed between two tables, fingerprints or image collections, and how much it matters."""
     result = fairline.compare(old, new, **options)
-    _show(result, as_json, reports.comparison)
+    _show(result, as_json, reports.image_comparison if "images" in result else reports.comparison)
     return int(fail_on is not None and severity(result["bump"]) >= severity(fail_on))
 
 
@@ -126,9 +131,10 @@ def lineage(folder: str, as_json: bool, **options: Any) -> None:
 @json_option
 def operations(name: str | None, as_json: bool) -> None:
     """List the operations that `apply` can run, with their parameters."""
+    from fairline.toolkit.images import describe_augment
     from fairline.toolkit.operations import describe_operations
 
-    if not (found := [one for one in describe_operations() if name in (None, one["name"])]):
+    if not (found := [one for one in [*describe_operations(), describe_augment()] if name in (None, one["name"])]):
         raise InputError(f"There is no operation {name}.")
     _show({"operations": found}, as_json, reports.operations)
 
@@ -156,14 +162,17 @@ def apply(
     """Run an operation or a recipe on a table. Write a list or a map as JSON.
 
     `anonymise` also copies a picture, a video, a text or a folder of them. It then takes style=pixelate, blur or
-    mask, and keep_sound=true.
+    mask, and keep_sound=true. `augment` takes an image collection, and writes a zip or a folder.
     """
     from fairline.tables.writing import write_table, writer_for
-    from fairline.toolkit.functions import anonymised_copies, makes_copies, recipe_from
+    from fairline.toolkit.functions import anonymised_copies, augmented, makes_copies, recipe_from
     from fairline.toolkit.recipes import run_recipe
 
     parameters = dict(map(_setting, settings))
     effort, seed = (parameters.pop(name, options.pop(name)) for name in ("effort", "seed"))
+    if recipe is None and operation == "augment":
+        _show(plain(augmented(file, out, parameters, seed)), as_json, reports.run)
+        return
     if recipe is None and makes_copies(file, operation, out):
         _show(plain(anonymised_copies(Path(file), out, parameters)), as_json, _copies_report)
         return

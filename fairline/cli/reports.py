@@ -8,6 +8,7 @@ from fairline.plain import Json
 from fairline.quality.measures import DESCRIPTIONS
 
 _WIDEST_CELL = 40
+_FILES_SHOWN = 10
 
 
 def printable(text: str) -> str:
@@ -54,6 +55,29 @@ def profile(result: Json) -> list[str]:
             "Structure", [f"{counted(structure['components'], 'component')}; cumulative variance {shares}"]
         )
     return lines + _section("How it was read", result["notes"]) + _section("Approximate", result["approximations"])
+
+
+def collection(result: Json) -> list[str]:
+    splits = "".join(f", {count:,} for {split}" for split, count in result["splits"].items())
+    boxes = f"; {counted(result['boxes'], 'box', 'boxes')}" * bool(result["boxes"])
+    rows = [(one["name"], one["count"], *one["splits"].values()) for one in result["classes"]]
+    findings = []
+    for found in result["findings"]:
+        findings.append(f"{found['severity']}: {found['message']}")
+        findings += [f"  {file['name']}: {file['detail']}" for file in found["files"][:_FILES_SHOWN] if file["detail"]]
+    return [
+        f"{counted(result['images'], 'image')}{splits}{boxes} (layout: {result['layout']})",
+        *_section("Classes", _table([("Class", "All", *result["splits"]), *rows]) if rows else []),
+        *_section("Findings", findings),
+    ]
+
+
+def image_comparison(result: Json) -> list[str]:
+    lines = [f"{result['relation']} ({result['bump']})", result["summary"]]
+    for kind, names in result["names"].items():
+        more = result["images"][kind] - _FILES_SHOWN
+        lines += _section(kind.capitalize(), names[:_FILES_SHOWN] + [f"and {more:,} more"] * (more > 0))
+    return lines
 
 
 def _size(result: Json) -> str:

@@ -9,6 +9,7 @@ from markdown_it import MarkdownIt
 
 from fairline import phrases
 from fairline.catalogue.licences import licence_url, terms_in_words
+from fairline.catalogue.services.images import collection_files
 from fairline.catalogue.vocabularies import THEMES, languages
 from fairline.provenance.vocabulary import TERMS
 from fairline.toolkit.report import charts
@@ -21,6 +22,7 @@ register.filter(phrases.moment)
 register.filter(phrases.cost_in_words)
 register.filter(charts.before_and_after)
 register.filter(licence_url)
+register.filter(collection_files)
 register.filter(terms_in_words)
 register.filter(charts.histogram)
 register.filter(charts.overlay)

@@ -65,5 +65,6 @@ urlpatterns = [
     path("", include("fairline.frontend.market_urls")),
     path("", include("fairline.frontend.stream_urls")),
     path("", include("fairline.frontend.views.learning")),
+    path("", include("fairline.frontend.views.images")),
     path("healthz", harvest.health, name="health"),
 ]

@@ -9,14 +9,16 @@ from typing import TYPE_CHECKING, Any
 from fairline.errors import InputError
 from fairline.plain import Json, plain, read_json, read_text
 from fairline.tables.options import Precedent, ReadOptions
-from fairline.tables.reading.files import TABLE_SUFFIXES, pick_table, read_file
+from fairline.tables.reading.files import TABLE_SUFFIXES, pick_table, read_file, show_labels
 from fairline.tables.reading.frames import from_frame
+from fairline.tables.reading.labels import LABEL_SUFFIXES, names_a_collection, suffix_of
 from fairline.tables.reading.markers import blank_declared
 from fairline.tables.table import Table
 
 if TYPE_CHECKING:
     from fairline.anonymisation.media.batch import Copies
     from fairline.anonymisation.scan import Scan
+    from fairline.toolkit.images import Augmented
     from fairline.toolkit.recipes import Recipe, Run
     from fairline.versioning.compare import Comparison
     from fairline.versioning.similarity.fingerprint import Fingerprint
@@ -46,7 +48,7 @@ def profile(
     valid_days: float | None = None,
     **options: Any,
 ) -> Json:
-    """Describe a table and say how good it is.
+    """Describe a table or an image collection, and say how good it is.
 
     `rules` is a Table Schema or its path. `reference` is a table of true values, which a number must come
     within `tolerance` of. `valid_days` is how long the data stays current.
@@ -54,6 +56,11 @@ def profile(
     from fairline.quality.profile import profile_table
     from fairline.quality.schema import checked_schema, declared_markers
 
+    if _means_images(source, options.get("table")):
+        from fairline.toolkit.images import profile_images
+
+        _refuse_for_images(rules=rules, reference=reference, valid_days=valid_days)
+        return profile_images(Path(source))
     schema = checked_schema(read_json(Path(rules)) if _is_path(rules) else rules or {})
     markers = [*ReadOptions.parse({"missing": options.get("missing")}).missing, *declared_markers(schema)]
     options["missing"] = markers
@@ -73,11 +80,20 @@ def compare(
 ) -> Json:
     """Say what changed from `old` to `new`, and which relation and bump that makes.
 
-    Either may be a fingerprint, or its path. `changes` is a file to write the changed rows to.
+    Either may be a fingerprint, or its path. `changes` is a file to write the changed rows to. Both may
+    be image collections.
     """
     from fairline.versioning.compare import compare_tables
     from fairline.versioning.estimate import estimate_comparison
 
+    if any(collections := [_means_images(side, table) for side in (old, new)]):
+        from fairline.toolkit.images import compare_images
+
+        if not all(collections):
+            other = new if collections[0] else old
+            raise InputError(f"{other if _is_path(other) else 'A table'} is no image collection, but the other is.")
+        _refuse_for_images(changes=changes)
+        return compare_images(Path(old), Path(new))
     given = ReadOptions.parse(options)
     before = _fingerprint_in(old) or _read(old, table, given, Precedent())
     precedent = Precedent(before.read_as if isinstance(before, Table) else ReadOptions(), before.types)
@@ -90,6 +106,18 @@ def compare(
     if changes:
         _write_changes(comparison, Path(changes))
     return _json(comparison)
+
+
+def _means_images(source: Any, table: str | None) -> bool:
+    """Naming a table picks that from among the pictures."""
+    from fairline.learning.images.archives import is_collection
+
+    return table is None and _is_path(source) and is_collection(Path(source))
+
+
+def _refuse_for_images(**options: Any) -> None:
+    if given := [name for name, value in options.items() if value is not None]:
+        raise InputError(f"{given[0]} is for tables, and this is an image collection.")
 
 
 def _fingerprint_in(source: Any) -> "Fingerprint | None":
@@ -148,16 +176,19 @@ def apply(
     effort: str | None = None,
     seed: int | None = None,
     **parameters: Any,
-) -> "Run | Copies":
+) -> "Run | Copies | Augmented":
     """Run one operation with its parameters, or a recipe: a list of steps, a map with `steps`, or its file.
 
     The result has the new `table`, the `steps` with their reports and costs, and the `marks`. `out` is a file
     to write the table to. `anonymise` also copies a picture, a video, a text or a folder of them to `out`, with
-    `style` and `keep_sound`; that result has the `files` and those `skipped`.
+    `style` and `keep_sound`; that result has the `files` and those `skipped`. `augment` writes an image collection
+    to `out`, and its result has only the `steps`.
     """
     from fairline.tables.writing import write_table, writer_for
     from fairline.toolkit.recipes import run_recipe
 
+    if recipe is None and operation == "augment":
+        return augmented(source, out, parameters, seed)
     if recipe is None and makes_copies(source, operation, out):
         return anonymised_copies(Path(source), out, parameters)
     if out is not None:
@@ -166,6 +197,14 @@ def apply(
     if out is not None:
         write_table(run.table, Path(out))
     return run
+
+
+def augmented(source: Any, out: str | PathLike[str] | None, parameters: Json, seed: int | None) -> "Augmented":
+    from fairline.toolkit.images import augment_settings, augment_to
+
+    if out is None or not _is_path(source):
+        raise InputError("augment takes the path of an image collection, and out, the zip or folder to write.")
+    return augment_to(Path(source), Path(out), augment_settings(parameters | {"seed": seed or 0}))
 
 
 def makes_copies(source: Any, operation: str | None, out: str | PathLike[str] | None) -> bool:
@@ -224,9 +263,14 @@ def scan(source: Any, **options: Any) -> Json:
 
 
 def _scan_folder(found: "Scan", root: Path, options: ReadOptions) -> None:
-    for name in _files_in(root, hidden=True):
+    names = _files_in(root, hidden=True)
+    collected = {Path(name).name for name in names} if names_a_collection(names) else set()
+    for name in names:
         try:
-            _scan_file(found, root / name, name, options)
+            if collected and suffix_of(name) in LABEL_SUFFIXES:
+                show_labels(name, root / name, collected, found.add_other)
+            else:
+                _scan_file(found, root / name, name, options)
         except InputError as error:
             found.unchecked.append(f"{name}: {error}")
 

@@ -11,6 +11,7 @@ from fairline.plain import Json, plain
 from fairline.tables.table import Table
 from fairline.versioning.compare import compare_tables
 from fairline.versioning.diff.changes import change_index
+from fairline.versioning.images import CollectionRef, compare_collections
 from fairline.versioning.labels import Bump, Relation, severity
 from fairline.versioning.similarity.fingerprint import Fingerprint
 from fairline.versioning.summary import LARGE_LOSS
@@ -35,6 +36,7 @@ class FileRef:
     name: str
     sha256: str
     tables: list[TableRef]
+    images: Callable[[], CollectionRef] | None = None  # if it is an image collection
 
 
 @dataclass
@@ -45,6 +47,7 @@ class FileChange:
     bump: Bump
     summary: str
     tables: list[Json] = field(default_factory=list)
+    images: Json | None = None
     unrelated: bool = field(default=False, repr=False)
     # For each of `tables`: the two that were compared, and which rows differ, unless one had to be reshaped.
     indexes: list[tuple[TableRef, TableRef, pl.DataFrame | None]] = field(default_factory=list, repr=False)
@@ -55,12 +58,14 @@ class FileChange:
 
     @property
     def losses(self) -> list[str]:
-        """A sentence for each table that a revision cut by so much that it may be a mistake."""
-        counts = [table["rows"] for table in self.tables if table["relation"] == Relation.REVISION]
+        """A sentence for each table or collection that a revision cut by so much that it may be a mistake."""
+        counts = [(table["rows"], "row") for table in self.tables if table["relation"] == Relation.REVISION]
+        if self.images and self.images["relation"] == Relation.REVISION:
+            counts.append((self.images["images"], "image"))
         return [
-            f"{quoted(self.name)} loses {rows['removed']:,} of {counted(rows['old'], 'row')} "
+            f"{quoted(self.name)} loses {rows['removed']:,} of {counted(rows['old'], noun)} "
             f"({percent(rows['removed'] / rows['old'])})."
-            for rows in counts
+            for rows, noun in counts
             if rows["removed"] > LARGE_LOSS * rows["old"]
         ]
 
@@ -140,7 +145,8 @@ def _closest(file: FileRef, others: Sequence[FileRef]) -> FileChange | None:
     """The change from the most closely related of the likeliest few, or None if all are unrelated."""
     same_bytes = [other for other in others if other.sha256 == file.sha256]
     tabular = [other for other in reversed(others) if other.tables and file.tables]
-    likely = same_bytes[:1] or sorted(tabular, key=lambda other: -_shared_columns(other, file))[:_CANDIDATES]
+    pictorial = [other for other in reversed(others) if other.images and file.images and other not in tabular]
+    likely = same_bytes[:1] or [*pictorial, *sorted(tabular, key=lambda one: -_shared_columns(one, file))][:_CANDIDATES]
     related = [change for other in likely if (change := _compare(other, file)).relation != Relation.UNRELATED]
     # Rows in common outrank columns in common.
     return min(related, key=lambda c: (c.relation == Relation.CONTINUATION, c.severity[::-1]), default=None)
@@ -155,8 +161,29 @@ def _compare(old: FileRef, new: FileRef) -> FileChange:
     unchanged = FileChange(new.name, old.name, Relation.IDENTICAL, Bump.NONE, "Nothing changed.")
     if old.sha256 == new.sha256 and old.tables == new.tables:
         return unchanged
+    if (old.images or new.images) and old.sha256 != new.sha256:
+        return _with_images(old, new)
     if not old.tables and not new.tables:
         return FileChange(new.name, old.name, Relation.REVISION, Bump.PATCH, f"Edited {new.name}.")
+    change = _of_tables(old, new)
+    return unchanged if change.relation == Relation.ALTERNATE and old.sha256 == new.sha256 else change
+
+
+def _with_images(old: FileRef, new: FileRef) -> FileChange:
+    """A collection may have tables too. The larger of the two changes gives the labels."""
+    found = compare_collections(*(file.images() if file.images else CollectionRef([], {}) for file in (old, new)))
+    if not old.tables and not new.tables:
+        return FileChange(new.name, old.name, found.relation, found.bump, found.summary, images=plain(found))
+    change = _of_tables(old, new)
+    change.images, change.summary = plain(found), f"{found.summary} {change.summary}"
+    if Relation.UNRELATED in (change.relation, found.relation) and change.relation != found.relation:
+        change.relation, change.bump = Relation.REVISION, Bump.MAJOR  # the other part still links them
+    elif severity(found.bump, found.relation) > change.severity:
+        change.relation, change.bump = found.relation, found.bump
+    return change
+
+
+def _of_tables(old: FileRef, new: FileRef) -> FileChange:
     pairs, removed, added = _pair_tables(old.tables, new.tables)
     compared = [(*_compare_tables(before, after), before, after) for before, after in pairs]
     compared.sort(key=lambda found: severity(found[0]["bump"], found[0]["relation"]), reverse=True)
@@ -165,8 +192,6 @@ def _compare(old: FileRef, new: FileRef) -> FileChange:
     labels += [(Bump.MAJOR, Relation.REVISION if pairs else Relation.UNRELATED)] * bool(removed)
     labels += [(Bump.MINOR, Relation.REVISION)] * bool(added)
     bump, relation = max(labels, key=lambda label: severity(*label))
-    if relation == Relation.ALTERNATE and old.sha256 == new.sha256:
-        return unchanged
     indexes = [(before, after, index) for _, index, before, after in compared]
     return FileChange(new.name, old.name, relation, bump, _summary(tables, removed, added), tables, indexes=indexes)
 

@@ -5,12 +5,13 @@ from uuid import uuid4
 
 from django.db import transaction
 
-from fairline.catalogue.models import ChangeIndex, Comparison, Reading, StoredTable, Version
+from fairline.catalogue.models import ChangeIndex, Comparison, Reading, StoredCollection, StoredTable, Version
 from fairline.catalogue.parts import open_table, save_parts
 from fairline.plain import plain
 from fairline.tables.table import Table
 from fairline.versioning.files import FileRef, TableRef, VersionChange, compare_versions
 from fairline.versioning.similarity.fingerprint import Fingerprint
+from fairline.worker.images import reference_to
 
 
 def readings_of(version: Version) -> dict[str, Reading]:
@@ -26,7 +27,12 @@ class References:
         self.tables: dict[int, list[TableRef]] = {}
 
     def of(self, files: dict[str, Reading]) -> list[FileRef]:
-        found = {FileRef(name, reading.file.sha256, self._tables(reading)): reading for name, reading in files.items()}
+        collections = StoredCollection.objects.filter(reading__in=files.values()).defer("profile")
+        images = {stored.reading_id: partial(reference_to, stored) for stored in collections}
+        found = {
+            FileRef(name, reading.file.sha256, self._tables(reading), images.get(reading.pk)): reading
+            for name, reading in files.items()
+        }
         self.readings |= found
         return list(found)
 

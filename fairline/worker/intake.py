@@ -4,13 +4,14 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from django.db import transaction
 
-from fairline.catalogue.models import Reading, StoredTable, Upload, UploadFile
+from fairline.catalogue.models import Reading, StoredTable, Upload, UploadFile, VersionFile
 from fairline.catalogue.parts import open_table
+from fairline.catalogue.storage import local_path
 from fairline.errors import InputError
 from fairline.meter import metered
 from fairline.plain import Json, plain
@@ -18,6 +19,7 @@ from fairline.quality.rules import rules_sparing
 from fairline.quality.schema import declared_markers
 from fairline.tables.options import Precedent, ReadOptions
 from fairline.tables.table import Table
+from fairline.toolkit.images import augment_settings, run_augment
 from fairline.toolkit.recipes import Recipe, Run, run_recipe
 from fairline.worker.storing import Store, result_name
 
@@ -91,9 +93,23 @@ class Intake:
         if source is None or (
             source.version.dataset == self.upload.dataset and source.reading not in self.earlier.values()
         ):
-            raise InputError("The table has been replaced since the run was asked for. Run it on the latest version.")
+            what = "collection" if "augment" in self.upload.recipe else "table"
+            raise InputError(f"The {what} has been replaced since the run was asked for. Run it on the latest version.")
+        if "augment" in self.upload.recipe:
+            self._augment(source)
+            return
         table = open_table(source.reading.tables.filter(name=self.upload.source_table)[0]).loaded()
         self._clean(self.upload.recipe, [table], source.name, None, alone=source.reading.tables.count() == 1)
+
+    def _augment(self, source: VersionFile) -> None:
+        self._report(step=Upload.Step.CLEANING)
+        settings, progress = augment_settings(self.upload.recipe["augment"]), partial(self._progress, "augment")
+        write = partial(run_augment, local_path(source.file.key), settings=settings, zipped=True, progress=progress)
+        file, step = self.store.written(source.name, write)
+        self.upload.steps.append(step)
+        tables, scan = self.store.read(file, source.name, self._precedent(source.name))
+        reading = self.store.keep(file, tables, scan, self.upload.dataset.rules)
+        self._add_made([UploadFile(upload=self.upload, name=source.name, file=file, reading=reading, made=True)], None)
 
     def _clean(
         self, recipe: Json, tables: list[Table], name: str, original: UploadFile | None, *, alone: bool = True
@@ -111,6 +127,9 @@ class Intake:
             )
             for run, table in zip(runs, tables, strict=True)
         ]
+        self._add_made(made, original)
+
+    def _add_made(self, made: list[UploadFile], original: UploadFile | None) -> None:
         with transaction.atomic():
             if original is None and Upload.objects.select_for_update().get(pk=self.upload.pk).files.exists():
                 return  # another run of the same job got here first

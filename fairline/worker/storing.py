@@ -24,6 +24,7 @@ from fairline.tables.table import Table
 from fairline.tables.writing import WRITERS, writer_for
 from fairline.toolkit.recipes import Run
 from fairline.versioning.similarity.fingerprint import Fingerprint
+from fairline.worker.images import gallery_of
 
 Result = TypeVar("Result")
 
@@ -77,8 +78,11 @@ class Store:
                 scan.add_table(table, treated)
         with self.stage("profile"):
             stored = [self._stored(table, rules) for table in tables]
+            gallery = gallery_of(local_path(file.key), self.dataset)
         with transaction.atomic():
             reading = Reading.objects.create(file=file, options=self.options.to_json(), scan=plain(scan))
+            if gallery:
+                gallery.save(reading)
             for row, table in zip(stored, tables, strict=True):
                 row.reading = reading
                 row.save()

@@ -33,11 +33,12 @@ TABLE = {
     ("metadata", "metadata user"): """api-requests offers""",
     ("metadata user", "metadata user"): """ask""",
     ("-", "metadata user"): """follow followed-copy api-followed-copy api-following api-offer-acceptance""",
-    ("data", "-"): """live data quality sql changed-rows api-comparison api-changed-rows api-version-file
+    ("data", "-"): """api-collections api-images
+        live data quality sql changed-rows api-comparison api-changed-rows api-version-file
         data-export api-version-profile api-version-rows api-sql api-changes-since api-baseline-model""",
     ("data", "maintain"): """api-readings api-stream lineage api-links baseline api-baseline""",
     ("data user", "data user"): """clean""",
-    ("-", "data user"): """api-previews api-runs""",
+    ("-", "data user"): """api-augment api-previews api-runs""",
     ("maintain", "-"): """api-set-aside
         activity api-activity api-suggestions api-grants api-upload api-upload-file api-upload-profile
         api-upload-original api-upload-copy api-downloads api-agreement api-marketplaces api-buyer-grants""",
@@ -46,7 +47,7 @@ TABLE = {
     ("-", "maintain"): """withdraw overrule api-withdrawal api-relation api-link api-grant api-request api-review-link
         api-release api-discard api-treatments api-kept-values api-erasure-matches
         api-cut api-source-check api-confirmation api-revocation api-marketplace api-sample-offer""",
-    ("data", "data user"): """learning api-baselines""",
+    ("data", "data user"): """images learning api-baselines""",
     ("-", ""): """dsp-catalog""",
     ("-", "-"): """api-buyer-urls api-delivery""",
     ("listed", "-"): """organisation""",

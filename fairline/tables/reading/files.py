@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
 from zipfile import BadZipFile, ZipFile
 
 from fairline.errors import InputError
@@ -15,6 +16,7 @@ from fairline.tables.reading.delimited import delimited_grid
 from fairline.tables.reading.dialect import detect_encoding
 from fairline.tables.reading.grid import Grid, NotATableError
 from fairline.tables.reading.json_records import json_grids
+from fairline.tables.reading.labels import LABEL_SUFFIXES, names_a_collection, suffix_of, words_of_labels
 from fairline.tables.reading.markers import blank_declared
 from fairline.tables.reading.text import open_text
 from fairline.tables.table import Table
@@ -68,6 +70,25 @@ def _files_in(path: Path, name: str, allowance: Allowance, depth: int) -> Iterat
             yield from _files_in(copy, member, allowance, depth + 1)
 
 
+def collection_members(path: Path) -> list[str]:
+    """The names of the files in a zip that is an image collection. Any other file has none."""
+    if _form(path, path.suffix.lower()) != "zip":
+        return []
+    with ZipFile(path) as archive:
+        names = [member.filename for member in archive.infolist() if not member.is_dir()]
+    return names if names_a_collection(names) else []
+
+
+def show_labels(name: str, path: Path, file_names: set[str], other: OtherFile) -> None:
+    """Show `other` the words in one of a collection's label files."""
+    if (words := words_of_labels(path, file_names)) is None:
+        other(name, path)
+    elif words:
+        with TemporaryDirectory(prefix="fairline-") as folder:
+            (copy := Path(folder, "words.txt")).write_text(words, encoding="utf-8", errors="replace")
+            other(name, copy)
+
+
 def pick_table(tables: list[Table], wanted: str | None) -> Table:
     """The table of that name, or the first."""
     if not tables:
@@ -105,7 +126,12 @@ class _Reader:
                 self.other(name, path)
 
     def _unpacked(self, path: Path, name: str, depth: int, *, zipped: bool) -> Iterator[Table]:
+        collected = {PurePosixPath(member).name for member in collection_members(path)}
         for member, copy in members(path, name, self.allowance, depth, zipped=zipped):
+            if collected and suffix_of(member) in LABEL_SUFFIXES:
+                if self.other:
+                    show_labels(member, copy, collected, self.other)
+                continue
             try:
                 tables = list(self.tables(copy, member, depth))
             except InputError as error:

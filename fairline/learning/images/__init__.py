@@ -1,0 +1,1 @@
+"""Image collections: reading, checking and augmenting them."""
