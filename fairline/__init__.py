@@ -9,8 +9,22 @@ from fairline.errors import InputError
 if TYPE_CHECKING:
     from fairline.client.loading import load
     from fairline.toolkit.functions import apply, compare, convert, fingerprint, lineage, profile, read, scan
+    from fairline.toolkit.learning import baseline
 
-__all__ = ["InputError", "apply", "compare", "convert", "fingerprint", "lineage", "load", "profile", "read", "scan"]
+__all__ = [
+    "InputError",
+    "apply",
+    "baseline",
+    "compare",
+    "convert",
+    "fingerprint",
+    "lineage",
+    "load",
+    "profile",
+    "read",
+    "scan",
+]
+_MODULES = {"baseline": "fairline.toolkit.learning", "load": "fairline.client.loading"}
 
 # eco2ai, whose data files Fairline reads, installs pynvml, and torch then warns about it on import.
 warnings.filterwarnings("ignore", "The pynvml package is deprecated")
@@ -19,7 +33,5 @@ warnings.filterwarnings("ignore", "The pynvml package is deprecated")
 def __getattr__(name: str) -> Any:
     # Loaded on first use, so that the web process and `--help` start without the numeric libraries.
     if name in __all__:
-        return getattr(
-            import_module("fairline.client.loading" if name == "load" else "fairline.toolkit.functions"), name
-        )
+        return getattr(import_module(_MODULES.get(name, "fairline.toolkit.functions")), name)
     raise AttributeError(f"module 'fairline' has no attribute {name!r}")

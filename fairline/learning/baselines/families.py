@@ -95,7 +95,7 @@ def _averaged(models: list[Any], lesson: Lesson, classes: Matrix | None = None) 
             | {"left": one.children_left, "right": one.children_right}
             for one in structures
         ]
-        return joined_trees(trees, "identity")
+        return joined_trees(trees, "identity", np.zeros(len(trees), int))
 
     return Fitted(predict, export)
 

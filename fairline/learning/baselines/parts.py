@@ -1,6 +1,5 @@
 """Fitted models as plain arrays, and the arithmetic that predicts from them."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -18,26 +17,32 @@ class Part:
     settings: Json = field(default_factory=dict)
 
     def predict(self, inputs: Inputs) -> Matrix:
-        return _LINKS[self.settings.get("link", "identity")](_KINDS[self.kind](self, inputs))
+        scores, link = _KINDS[self.kind](self, inputs), self.settings.get("link")
+        if link == "gate":
+            return np.where(scores[:, :1] > 0, scores[:, 1:], self.settings["off"])
+        return _softmax(scores) if link == "softmax" else scores
 
 
-def joined_trees(trees: list[Arrays], link: str) -> Part:
-    """Trees whose leaves are summed. Each has `feature`, `threshold`, `left`, `right` (-1 at a leaf) and `value`."""
+def joined_trees(trees: list[Arrays], link: str, sums: Matrix) -> Part:
+    """Trees whose leaves are added up; `sums` says to which output each one adds.
+
+    A tree has `feature`, `threshold`, `left`, `right` (-1 at a leaf) and `value`.
+    """
     roots = np.cumsum([0, *(len(tree["left"]) for tree in trees[:-1])])
     arrays = {name: np.concatenate([tree[name] for tree in trees]) for name in ("feature", "threshold", "value")}
     for side in ("left", "right"):
         moved = [np.where(tree[side] < 0, -1, tree[side] + root) for tree, root in zip(trees, roots, strict=True)]
         arrays[side] = np.concatenate(moved).astype(np.int32)
-    return Part("trees", arrays | {"roots": roots, "feature": arrays["feature"].astype(np.int32)}, {"link": link})
+    return Part(
+        "trees", arrays | {"roots": roots, "sums": sums, "feature": arrays["feature"].astype(np.int32)}, {"link": link}
+    )
 
 
 def _trees(part: Part, inputs: Inputs) -> Matrix:
     flat, arrays = inputs.flat, part.arrays
     feature, threshold, left, right = (arrays[name] for name in ("feature", "threshold", "left", "right"))
-    # Boosting grows a tree for each class in turn; a forest's leaf holds every class.
-    turns, width = part.settings.get("turns", 1), arrays["value"].shape[1]
-    total = np.zeros((len(flat), turns, width))
-    for number, root in enumerate(arrays["roots"]):
+    total = np.zeros((len(flat), len(np.unique(arrays["sums"])), arrays["value"].shape[1]))
+    for root, output in zip(arrays["roots"], arrays["sums"], strict=True):
         nodes = np.full(len(flat), root)
         rows = np.flatnonzero(left[nodes] >= 0)
         while len(rows):
@@ -46,7 +51,7 @@ def _trees(part: Part, inputs: Inputs) -> Matrix:
             if (children <= at).any():
                 raise ValueError("a tree has a loop")
             rows = rows[left[children] >= 0]
-        total[:, number % turns] += arrays["value"][nodes]
+        total[:, output] += arrays["value"][nodes]
     return total.reshape(len(flat), -1)
 
 
@@ -84,4 +89,3 @@ def _softmax(scores: Matrix) -> Matrix:
 
 
 _KINDS = {"trees": _trees, "layers": _layers, "states": _states, "network": _network}
-_LINKS: dict[str, Callable[[Matrix], Matrix]] = {"identity": np.asarray, "softmax": _softmax}

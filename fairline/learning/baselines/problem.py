@@ -157,7 +157,9 @@ def _split(frame: pl.DataFrame, known: Rows, search: Search, ordered: bool, clas
 
 def _check_variety(target: Target, training: Matrix, held_out: Matrix, warnings: list[str]) -> None:
     if training.min() == training.max():
-        raise InputError(f"{quoted(target.name)} has only one value in the training rows, so there is nothing to learn.")
+        raise InputError(
+            f"{quoted(target.name)} has only one value in the training rows, so there is nothing to learn."
+        )
     if len(held_out) < 30:
         warnings.append(f"The score rests on only {counted(len(held_out), 'row')}, so it is a rough one.")
     if target.classes and (rare := int((np.bincount(training, minlength=len(target.classes)) < 5).sum())):
@@ -197,7 +199,9 @@ def _aggregate(learnt: pl.DataFrame, search: Search) -> str | None:
     if not search.task:
         mostly_off = part.min() >= 0 and np.median(part) < 0.1 * np.quantile(part, 0.999) and part.max() > 1
         covering = {
-            name: share for name, share in covering.items() if mostly_off and share > 0.95 and _echoes(wholes[name], part)
+            name: share
+            for name, share in covering.items()
+            if mostly_off and share > 0.95 and _echoes(wholes[name], part)
         }
     return max(covering, key=lambda name: covering[name], default=None)
 

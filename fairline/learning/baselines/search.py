@@ -5,6 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ from fairline.learning.extra import from_extra
 from fairline.plain import Json
 
 _TORCH_SECONDS = 3  # to import it, which cannot be interrupted
-_REFIT_MARGIN = 1.4  # a refit has more rows than a fold, and the machine may be busier
+_REFIT_MARGIN = 1.15  # a refit has more rows than a fold, but is spared the validation
 
 
 @dataclass
@@ -55,7 +56,9 @@ class Searcher:
         whole = self._left()
         for family in families:
             needed = _TORCH_SECONDS * (family in SEQUENCE_FAMILIES and "torch" not in sys.modules)
-            if not self.best or self._left() > 2 * needed + 0.05 * whole:
+            if not self.best or self._left() > needed + 0.05 * whole:
+                if needed:  # here, or it would count as the time that this family takes
+                    import_module("fairline.learning.baselines.sequences")
                 self._try(family, whole * (0.25 if not self.best else min(0.1, 0.35 / len(families))))
         while self.tries.total() < self.search.trials and self._left() > 0.02 * whole:
             turns = {trial.family: self.spent[trial.family] * 3**rank for rank, trial in enumerate(self.ranked)}
@@ -99,7 +102,9 @@ class Searcher:
         started, outputs, settled = time.perf_counter(), [], []
         for number, (rows, checked, inputs) in enumerate(self.folds, start=1):
             deadline = started + seconds * number / len(self.folds)
-            fitted = fit_family(family, Lesson(self.problem, self.search, parameters, rows, checked, deadline, self.pulse))
+            fitted = fit_family(
+                family, Lesson(self.problem, self.search, parameters, rows, checked, deadline, self.pulse)
+            )
             outputs.append(fitted.predict(inputs))
             settled.append(fitted.settled)
             self.pulse()
@@ -118,10 +123,10 @@ class Searcher:
         return self.studies[family]
 
     def _suggest(self, family: str, asked: Any) -> Json:
-        chosen = {}
+        chosen, idle = {}, {"loss": bool(self.problem.target.classes), "stages": not self.problem.aggregate}
         for name, allowed in RANGES[family].items():
             if isinstance(allowed, Choice):
-                if name != "loss" or not self.problem.target.classes:
+                if not idle.get(name):
                     chosen[name] = asked.suggest_categorical(name, allowed.options)
             elif allowed.searched:
                 suggest = asked.suggest_int if isinstance(allowed.default, int) else asked.suggest_float

@@ -81,7 +81,11 @@ def _build(settings: Json, inputs: Inputs) -> Any:
     else:
         recurrent = nn.GRU if family == "gru" else nn.LSTM
         layers = {"reader": recurrent(channels * _stride(window), units, batch_first=True, bidirectional=True)}
-    head = [nn.Linear(2 * units + inputs.cells.shape[1], 2 * units), nn.ReLU(), nn.Linear(2 * units, settings["outputs"])]
+    head = [
+        nn.Linear(2 * units + inputs.cells.shape[1], 2 * units),
+        nn.ReLU(),
+        nn.Linear(2 * units, settings["outputs"]),
+    ]
     return nn.ModuleDict(layers | {"head": nn.Sequential(*head)})
 
 

@@ -24,7 +24,21 @@ def window_features(windows: NDArray[Any], now: int) -> NDArray[Any]:
     """Levels against the present one, extremes and the largest steps, ever further back and ahead."""
     by_position = windows.transpose(1, 0, 2)
     features = [*_one_side(by_position[now::-1]), *_one_side(by_position[now:])]
-    return np.hstack([by_position.mean(axis=0) - by_position[now], *features]) if len(windows) else np.empty((0, 0))
+    if 0 < now < len(by_position) - 1:
+        before, after = _edges(windows[:, now::-1, 0]), _edges(windows[:, now:, 0])
+        features += [before, after, before[:, ::2] + after[:, ::2]]
+    return np.hstack([by_position.mean(axis=0) - by_position[now], *features])
+
+
+def _edges(levels: NDArray[Any]) -> NDArray[Any]:
+    """How far off the first fall and rise are, for three sizes in standard deviations, and where they lead."""
+    changes = levels[:, 1:] - levels[:, :1]
+    rows, last, features = np.arange(len(changes)), changes.shape[1] - 1, []
+    for size in (0.15, 0.5, 1.5):
+        for passed in (changes < -size, changes > size):
+            distance = np.where(passed.any(axis=1), passed.argmax(axis=1), last)
+            features += [distance / changes.shape[1], changes[rows, np.minimum(distance + 1, last)]]
+    return np.array(features, np.float32).T
 
 
 def _one_side(levels: NDArray[Any]) -> list[NDArray[Any]]:
