@@ -134,6 +134,8 @@ def score_movement(comparison: Comparison) -> Json | None:
         "old_version": earlier.version.number,
         "old_score": earlier.report["score"],
         "new_score": check.report and check.report["score"],
+        "old_trivial": earlier.report["trivial"],
+        "new_trivial": check.report and check.report["trivial"],
         "change": check.report and check.report["score"] - earlier.report["score"],
     }
     return movement | {"summary": _in_words(movement)}

@@ -17,7 +17,7 @@ class SettingsForm(Form):
         from fairline.toolkit.operations import parameters_of
 
         parameters, schema = parameters_of(declared), declared.model_json_schema()["properties"]
-        super().__init__(data, initial={one["name"]: one["default"] for one in parameters if one["default"] != {}})
+        super().__init__(data, initial={one["name"]: one["default"] for one in parameters})
         self.fields |= {one["name"]: _field(one, schema[one["name"]], columns) for one in parameters}
         self.first = [self[name] for name in first if name in self.fields]
         self.rest = [field for field in self if field.name not in first]

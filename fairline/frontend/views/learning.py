@@ -99,7 +99,8 @@ def synthetic_samples(request: HttpRequest, slug: str) -> HttpResponse:
     from fairline.toolkit.operations import OPERATIONS
 
     dataset = find_dataset(request.user, slug, Access.MAINTAIN)
-    context = _context(request, dataset) | {"samples": samples.samples_of(dataset)}
+    context = _context(request, dataset)
+    context["samples"] = samples.samples_of(dataset)
     if source := context["source"]:
         declared = OPERATIONS[samples.OPERATION]
         form = context["form"] = SettingsForm(declared, source.columns, ["method", "rows", "target"], _posted(request))
