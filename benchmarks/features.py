@@ -10,7 +10,7 @@ import fairline
 from benchmarks.harness import Row, duration
 
 SMALL, LARGE = 10_000, 10**6
-MAPPED = {"tsne": (500, 5_000), "umap": (500, 4_000)}
+MAPPED = {"tsne": (500, 5_000), "umap": (500, 5_000)}
 SENSORS = 20
 CASES: list[tuple[str, dict[str, Any]]] = [
     ("calendar", {}),
@@ -36,14 +36,22 @@ def run() -> Iterator[Row]:
         variant = parameters.get("method") or parameters.get("every")
         row = {"Operation": name + f", {variant}" * bool(variant)}
         sizes = MAPPED.get(variant or "", (SMALL, LARGE))
-        first, small, large = (_seconds(rows, name, parameters) for rows in (sizes[0], *sizes))
+        runs = [fairline.apply(_readings(rows), name, **parameters) for rows in (sizes[0], *sizes)]
+        first, small, large = (run.steps[0]["cost"]["cpu_seconds"] for run in runs)
+        if variant in MAPPED:
+            _check_map(runs[0].table.to_polars(), runs[1].table.to_polars())
         row |= {"Rows": f"{sizes[0]:,} and {sizes[1]:,}", "Small": duration(small), "Large": duration(large)}
         yield row | {"Small, first call": duration(first)}
 
 
-def _seconds(rows: int, name: str, parameters: dict[str, Any]) -> float:
-    run = fairline.apply(_readings(rows), name, **parameters)
-    return run.steps[0]["cost"]["cpu_seconds"]
+def _check_map(first: pl.DataFrame, second: pl.DataFrame) -> None:
+    """UMAP takes too long to compile for the tests, so this is its proof: it repeats, and keeps faults together."""
+    from sklearn.neighbors import NearestNeighbors
+
+    nearest = NearestNeighbors().fit(first.drop("fault").to_numpy()).kneighbors(return_distance=False)
+    fault = first["fault"].to_numpy()
+    if not first.equals(second) or fault[nearest[fault]].mean() < 3 * fault.mean():
+        raise RuntimeError("The map is not repeatable, or it does not keep neighbours together.")
 
 
 def _readings(rows: int) -> pl.DataFrame:

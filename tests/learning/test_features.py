@@ -257,6 +257,11 @@ def test_lags_go_by_time_and_entity_and_leave_the_rows_in_place():
     assert by_day["sold_mean_2"].to_list() == [3, None, 1, 1, None, 10, None]
 
 
+def test_a_month_before_a_months_end_is_the_previous_end():
+    frame = pl.DataFrame({"day": [date(2024, 1, 31), date(2024, 2, 29), date(2024, 4, 30)], "sold": [1.0, 2, 3]})
+    assert applied(frame, "lags", every="1mo", steps=[1, 2]).drop("day", "sold").rows()[1:] == [(1, None), (None, 2)]
+
+
 @pytest.mark.parametrize("every", [None, "1h"])
 def test_lags_never_see_the_present_or_the_future(every):
     rng = np.random.default_rng(0)

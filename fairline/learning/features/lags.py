@@ -62,8 +62,7 @@ class Lags(Operation):
 
     def apply(self, table: Table, context: Context) -> Outcome:
         times = row_times(table, self.time, ("date", "datetime", *NUMERIC_TYPES))
-        if self.every and (times is None or not times.dtype.is_temporal()):
-            raise InputError("every: this needs a column of dates or timestamps.")
+        times = _for_stepping(times, self.every) if self.every else times
         axis, by = self._axis_and_entities(table)
         types = tuple(DTYPES) if self.columns and not self.windows else NUMERIC_TYPES
         names = chosen_columns(table, self.columns, types, [*axis, *by])
@@ -112,6 +111,14 @@ class Lags(Operation):
             mean = value.shift().rolling_mean(steps, min_samples=1)
         frame = readings.with_columns(value=pl.Series(as_floats(values), nan_to_null=True))
         return frame.select(mean.over("entity")).to_series()
+
+
+def _for_stepping(times: pl.Series | None, every: str) -> pl.Series:
+    if times is None or not times.dtype.is_temporal():
+        raise InputError("every: this needs a column of dates or timestamps.")
+    # A month before 30 April is not the end of March, so a series of months' ends is stepped from their starts.
+    month_ends = every.endswith(("mo", "q", "y")) and (times.dt.month_end() == times).all()
+    return times.dt.month_start() if month_ends else times
 
 
 def _readings(table: Table, times: pl.Series | None, by: list[str]) -> tuple[pl.DataFrame, pl.Series]:

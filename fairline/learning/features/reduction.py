@@ -110,17 +110,8 @@ class Reduce(Operation):
             advice = " Take a coreset first, or use pca." * (table.rows > most)
             raise InputError(f"{self.method} takes {least} to {most:,} rows, and there are {table.rows:,}.{advice}")
         neighbours = min(self.neighbours, (table.rows - 1) // 3)
-        if self.method == "tsne":
-            from sklearn.manifold import TSNE
-
-            rounds = context.by_effort(300, 500, 1_000)
-            model = TSNE(self.components, perplexity=neighbours, max_iter=rounds, random_state=context.seed)
-        else:
-            with warnings.catch_warnings(action="ignore", category=ImportWarning):  # of TensorFlow, which is not used
-                umap = from_extra("umap")
-            model = umap.UMAP(neighbours, self.components, random_state=context.seed, n_jobs=1)
-        scores: Matrix = model.fit_transform(encoder(table.select(encoder.names)))
-        return scores
+        mapping = _tsne if self.method == "tsne" else _umap
+        return mapping(encoder(table.select(encoder.names)), self.components, neighbours, context)
 
     def _hashed(self, table: Table, names: list[str]) -> Floats:
         """Nothing is fitted, so a row gives the same components in any table."""
@@ -139,3 +130,29 @@ class Reduce(Operation):
             places = hasher.transform([token] for token in tokens)
             scores[np.arange(table.rows), places.indices[codes]] += places.data[codes] * weights
         return scores
+
+
+def _tsne(matrix: Matrix, components: int, neighbours: int, context: Context) -> Matrix:
+    from sklearn.manifold import TSNE
+
+    # A wider angle treats more distant rows as one, which is a third quicker and keeps neighbours as well.
+    rounds, angle = context.by_effort((300, 0.8), (500, 0.8), (1_000, 0.5))
+    model = TSNE(components, perplexity=neighbours, max_iter=rounds, angle=angle, random_state=context.seed)
+    return np.asarray(model.fit_transform(matrix))
+
+
+def _umap(matrix: Matrix, components: int, neighbours: int, context: Context) -> Matrix:
+    from sklearn.neighbors import NearestNeighbors
+
+    # An exact search is done long before UMAP's own has compiled.
+    distances, nearest = NearestNeighbors(n_neighbors=neighbours).fit(matrix).kneighbors(matrix)
+    with warnings.catch_warnings(action="ignore"):  # about TensorFlow, future defaults and `transform`: none is used
+        model = from_extra("umap").UMAP(
+            n_neighbors=neighbours,
+            n_components=components,
+            precomputed_knn=(nearest, distances.astype(np.float32)),
+            force_approximation_algorithm=True,  # or small tables ignore the neighbours given
+            n_epochs=context.by_effort(100, 200, 500),
+            random_state=context.seed,
+        )
+        return np.asarray(model.fit_transform(matrix))
