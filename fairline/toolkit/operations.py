@@ -4,13 +4,14 @@ import inspect
 from collections.abc import Mapping
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
 from fairline.anonymisation.groups.operation import KAnonymise
 from fairline.anonymisation.operation import Anonymise
 from fairline.errors import InputError
 from fairline.learning.features import balance, calendar, coreset, jitter, lags, reduction, selection
 from fairline.learning.synthetic.operation import Synthesise
+from fairline.parameters import parameters_of
 from fairline.phrases import listed, quoted
 from fairline.plain import Json
 from fairline.quality.curation import everyday, series
@@ -73,21 +74,3 @@ def describe_operations() -> list[Json]:
         }
         for name, operation in OPERATIONS.items()
     ]
-
-
-def parameters_of(operation: type[BaseModel]) -> list[Json]:
-    """The JSON schema, flattened to what a form or a help text needs."""
-    schema, found = operation.model_json_schema(), []
-    for name, about in schema["properties"].items():
-        shape = about.get("anyOf", [about])[0]
-        details = {"default": about.get("default"), "description": about.get("description", "")}
-        found.append(
-            {
-                "name": name,
-                "type": shape["type"],
-                "choices": shape.get("enum"),
-                "required": name in schema.get("required", []),
-            }
-            | details
-        )
-    return found

@@ -98,3 +98,9 @@ def test_the_built_wheel_does_the_main_job_outside_the_checkout(tmp_path):
         assert "Wine chemistry" in service.anonymous.get("/").text
         assert service.anonymous.get("/static/frontend/site.css").status_code == 200
         assert str(tmp_path) in service.run("manage", "shell", "-v0", "-c", "import fairline; print(fairline.__file__)")
+
+
+def test_the_web_process_starts_without_the_numerical_libraries():
+    code = "import django, sys; django.setup(); from django.urls import reverse; reverse('home'); print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True, check=True).stdout
+    assert {"numpy", "polars", "torch"} & set(loaded.split()) == set()

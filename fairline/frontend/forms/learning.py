@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from fairline.frontend.forms.base import Form
 from fairline.frontend.forms.steps import field_for
+from fairline.parameters import parameters_of
 from fairline.plain import Json
 
 
@@ -14,8 +15,6 @@ class SettingsForm(Form):
     """The settings named in `first` stand in the open, and the rest are folded away."""
 
     def __init__(self, declared: type[BaseModel], columns: list[str], first: list[str], data: Any) -> None:
-        from fairline.toolkit.operations import parameters_of
-
         parameters, schema = parameters_of(declared), declared.model_json_schema()["properties"]
         super().__init__(data, initial={one["name"]: one["default"] for one in parameters})
         self.fields |= {one["name"]: _field(one, schema[one["name"]], columns) for one in parameters}

@@ -3,9 +3,9 @@ from django import forms
 from fairline.catalogue.models import Stream
 from fairline.frontend.forms.base import Form
 from fairline.frontend.forms.steps import field_for
+from fairline.parameters import parameters_of
 from fairline.plain import Json
 from fairline.quality.online import Checks
-from fairline.toolkit.operations import parameters_of
 
 _FOUND = "If blank, it is found from the readings."
 _INFERRED = ("time_column", "sensor_column", "interval_seconds")
