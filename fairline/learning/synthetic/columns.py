@@ -143,7 +143,7 @@ class Numbers:
         if usual := Rounding.of(self.ordered, _USUAL):
             coarse = usual.applied(numbers)
             numbers = np.where(_equal(usual.applied(real), real) & (low <= coarse) & (coarse <= high), coarse, numbers)
-        return numbers.clip(low, high)
+        return np.asarray(numbers.clip(low, high))
 
 
 class Codec:

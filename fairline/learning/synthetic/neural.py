@@ -19,6 +19,7 @@ _RATE = 0.003
 _STEPS_PER_CHECK = 25
 _PATIENCE = 8
 _FEW_BINS = 20
+_CALIBRATIONS = 3
 _DRAWN_AT_ONCE = 20_000
 
 
@@ -32,14 +33,17 @@ def _basis(size: int, labelled: bool) -> Floats:
 
 
 class _Network:
-    def __init__(self, sizes: Rows, labelled: Sequence[bool], rng: Generator) -> None:
+    def __init__(self, bins: Rows, labelled: Sequence[bool], rng: Generator) -> None:
         import torch
 
+        sizes = bins.max(axis=0) + 1
+        self._shares = [np.bincount(column) / len(column) for column in bins.T]
         self.sizes, self.starts = sizes.tolist(), np.cumsum(sizes) - sizes
         owner = np.repeat(np.arange(len(sizes)), sizes)
         last_seen = np.arange(max(_HIDDEN, len(sizes))) % max(1, len(sizes) - 1)
         masks = [owner[:, None] <= last_seen, last_seen[:, None] <= last_seen, last_seen[:, None] < owner]
-        starts = [rng.normal(0, 0.05, mask.shape) for mask in masks] + [np.zeros(mask.shape[1]) for mask in masks]
+        starts = [rng.normal(0, 0.03, mask.shape) for mask in masks] + [np.zeros(mask.shape[1]) for mask in masks]
+        starts[-1] = np.log(np.concatenate(self._shares))
         self._masks = [torch.tensor(mask, dtype=torch.float32) for mask in masks]
         self.weights = [torch.tensor(start, dtype=torch.float32, requires_grad=True) for start in starts]
         self._basis = torch.block_diag(
@@ -62,8 +66,12 @@ class _Network:
 
     def sample(self, rows: int, rng: Generator) -> Rows:
         bins = np.zeros((rows, len(self.sizes)), np.int64)
-        for column, size in enumerate(self.sizes):
-            bins[:, column] = (self.logits(bins)[column].numpy() + rng.gumbel(size=(rows, size))).argmax(axis=1)
+        for column, shares in enumerate(self._shares):
+            odds = self.logits(bins)[column].softmax(dim=1).double().numpy() + 1e-12
+            for _ in range(_CALIBRATIONS):  # training stops early, which leaves each bin's share a little off
+                odds *= shares / odds.mean(axis=0)
+                odds /= odds.sum(axis=1, keepdims=True)
+            bins[:, column] = (np.log(odds) + rng.gumbel(size=odds.shape)).argmax(axis=1)
         return bins
 
 
@@ -74,12 +82,12 @@ def neural(
 
     order = drawing_order(levels)
     bins = np.column_stack([binned(levels[:, column]) for column in order])
-    network = _Network(bins.max(axis=0) + 1, [labelled[column] for column in order], rng)
+    network = _Network(bins, [labelled[column] for column in order], rng)
     with torch.enable_grad(), _one_thread():
         _train(network, rng.permutation(bins), rng, steps, progress)
 
     def draw(rows: int) -> Floats:
-        bounds = [*range(0, rows, _DRAWN_AT_ONCE), rows]
+        bounds = np.linspace(0, rows, rows // _DRAWN_AT_ONCE + 2).astype(int)
         with torch.no_grad(), _one_thread():
             drawn = np.vstack([network.sample(end - start, rng) for start, end in pairwise(bounds)])
         made = np.empty(drawn.shape)

@@ -59,9 +59,10 @@ class Synthesise(Operation):
         with threadpool_limits(1, "openmp"):  # on a busy machine, boosting's threads wait for each other for seconds
             found = self._report(made, real)
         left_out = [name for name in table.names if name not in real.columns]
-        summary = f"Made up {counted(rows, 'row')} by the {method} method."
-        if left_out:
-            summary += f" Left out {counted(len(left_out), 'column')}."
+        summary = f"Made up {counted(rows, 'row')} by the {method} method"
+        summary += f", without {counted(len(left_out), 'column')}." if left_out else "."
+        if found["privacy"]["too_close"]:
+            summary += " They lie nearer to real rows than other real rows do: read the report before you share them."
         return Outcome(made.made, summary, {"method": method, **found, "left_out": left_out}, [], rows * real.width)
 
     def _check_size(self, table: Table) -> None:
@@ -76,6 +77,7 @@ class Synthesise(Operation):
     def _learnable(self, table: Table) -> tuple[pl.DataFrame, Series | None]:
         """The columns that may be learnt, and their series if they are to be learnt as such."""
         impersonal = table.select(name for name in self.columns_after(table.names) if not is_personal(table[name]))
+        impersonal = impersonal.fill_nan(None)
         keys = {values.name for values in impersonal if is_key(values)}
         series = self._series(impersonal, keys) if impersonal.width and self.method in ("auto", "series") else None
         real = series.real if series else impersonal.drop(keys)

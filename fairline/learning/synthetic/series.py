@@ -58,7 +58,7 @@ def twin(codec: Codec, levels: Floats, real_gaps: Mask, rows: int, periods: list
 
 
 def _spread(ordered: Floats, count: int) -> Floats:
-    return ordered[((np.arange(count) + 0.5) * len(ordered) / count).astype(int)]
+    return np.take(ordered, ((np.arange(count) + 0.5) * len(ordered) / count).astype(int))
 
 
 def _split(scores: Floats, rows: int, periods: list[int]) -> tuple[Floats, Floats]:

@@ -17,6 +17,7 @@ _SPARE_DISTANCE = 0.05  # the ratio is measured on a sample
 MOST_HELD_OUT = 5_000
 _LEAST_DRAWN = 2_000  # the Gaussian methods rank a draw, which takes many rows
 _MOST_COINCIDING = 0.5
+_FEWEST_LEAVES = 8  # with fewer, no relation between columns would be left
 TOO_ALIKE = (
     "These columns have so few combinations of values that too many made-up rows would equal real ones. "
     "Keep more columns, such as a numeric column that varies, or use k-anonymise."
@@ -48,7 +49,8 @@ def table_twin(real: pl.DataFrame, rows: int, method: str, context: Context, rng
 def _settings(method: str, rows: int) -> list[int]:
     """The trees' leaves grow until made-up rows keep their distance from real ones."""
     first = int(np.clip(np.sqrt(rows) / 4, CROWD, 40))
-    return [first, 2 * first, 4 * first, 10 * first] if method == "trees" else [0]
+    larger = [first * times for times in (2, 4, 10) if first * times * _FEWEST_LEAVES <= rows]
+    return [first, *larger] if method == "trees" else [0]
 
 
 def _fitted(method: str, leaf: int, codec: Codec, context: Context, rng: Generator) -> gaussian.Draw:

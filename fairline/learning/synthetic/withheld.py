@@ -35,6 +35,6 @@ def is_key(values: pl.Series) -> bool:
     if distinct > _FEW_LABELS and _KEY_HEADING.search(values.name):
         return True
     if values.dtype == pl.String:
-        return 2 * is_common(present).sum() < len(present)
+        return 2 * int(is_common(present).sum()) < len(present)
     counts_rows = values.dtype.is_integer() and distinct == len(values)
     return counts_rows and bool((present.sort().diff().drop_nulls() == 1).all())
