@@ -123,8 +123,11 @@ def _searched(problem: Problem, search: Search, families: list[str], clock: _Clo
     searcher.run(families)
     weights = searcher.blend() if BLEND in (search.families or [BLEND]) else {}
     entries: dict[str, _Entry] = {}
-    for trial in sorted(searcher.ranked, key=lambda trial: trial.family not in weights):
-        if not entries or trial.family in weights or time.perf_counter() < clock.at(_REFITTED):
+    needed = list(weights) or [searcher.ranked[0].family]
+    others = sorted(searcher.ranked, key=lambda trial: trial.refit_seconds)
+    for trial in [searcher.best[family] for family in needed] + [one for one in others if one.family not in needed]:
+        affordable = time.perf_counter() + trial.refit_seconds / 2 < clock.at(_REFITTED)
+        if trial.family in needed or affordable or trial.refit_seconds < 0.01 * search.budget:
             entries[trial.family] = _refit(problem, search, trial.family, trial.parameters, clock)
     if untried := [family for family in families if family not in entries]:
         problem.warnings.append(f"The budget left no time for {listed(untried, 10)}.")

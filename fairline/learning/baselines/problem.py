@@ -14,6 +14,8 @@ from fairline.tables.table import Floats, Rows, Table, as_floats, sample_rows
 
 _FEWEST_ROWS = 10
 _MOST_CHANNELS = 8
+_WINDOW = 17
+_AGGREGATE_WINDOW = 129  # long enough for a whole washing programme, at a row a minute
 _CELLS_A_SECOND = 1_000_000  # of the encoded matrix, for each second of the budget
 _MOST_CELLS = 50_000_000
 
@@ -46,7 +48,7 @@ class Problem:
 
 def pose(table: Table, search: Search) -> Problem:
     warnings: list[str] = []
-    features = _features(table, search)
+    features = _features(table, search, warnings)
     clock = _clock(table, search.target)
     ordered = clock is not None or bool(search.ordered or (search.window or 1) > 1 or search.task == "disaggregation")
     if clock is not None and search.ordered is False:
@@ -59,14 +61,16 @@ def pose(table: Table, search: Search) -> Problem:
     training, held_out = _split(frame, known, search, ordered, classify)
 
     learnt = frame[training]
+    if learnt[search.target].n_unique() == 1:
+        raise InputError(f"{quoted(search.target)} has only one value in the training rows: there is nothing to learn.")
     aggregate = _aggregate(learnt, search) if ordered else None
     if classify and not aggregate:
         target = Target.of_classes(labels)
     else:
         target = Target.of_numbers(labels.gather(training), "disaggregation" if aggregate else "regression")
     truth = target.encode(labels)
-    _check_variety(target, truth[training], truth[held_out], warnings)
-    encoder = Encoder.fit(_useful(learnt.drop(search.target), table, search, warnings), ordered)
+    _warn_of_few(target, truth[training], truth[held_out], warnings)
+    encoder = Encoder.fit(learnt.drop(search.target), ordered)
     # Many rows to one moment are a panel, whose neighbouring rows belong to different things.
     panel = clock is not None and clock.n_unique() < 0.9 * len(clock)
     if ordered and search.ordered is not False and (search.window or not panel):
@@ -77,12 +81,24 @@ def pose(table: Table, search: Search) -> Problem:
     return Problem(encoder, target, inputs, truth, training, held_out, source_rows, ordered, dated, aggregate, warnings)
 
 
-def _features(table: Table, search: Search) -> list[str]:
+def _features(table: Table, search: Search, warnings: list[str]) -> list[str]:
+    """The chosen columns, or else all but the constant ones and row numbers."""
     if absent := [name for name in (search.target, *(search.features or [])) if name not in table.types]:
         raise InputError(f"The table has no column {listed(map(quoted, absent))}.")
-    if not (features := search.features or [name for name in table.names if name != search.target]):
-        raise InputError("The table has no other column to predict the target from.")
-    return list(dict.fromkeys(features))
+    if table.rows < _FEWEST_ROWS:
+        raise InputError(f"A baseline needs at least {_FEWEST_ROWS} rows.")
+    if search.features:
+        return list(dict.fromkeys(search.features))
+    sample = table.sample(max(2000, 2_000_000 // len(table.names)))
+    varied = [values.name for values in sample if values.name != search.target and values.n_unique() > 1]
+    if not varied:
+        raise InputError("The table has no other column that varies, to predict the target from.")
+    unique = [name for name in varied if table.types[name] == "integer" and sample[name].n_unique() == len(sample)]
+    counters = [name for name in unique if _counts_rows(table[name])]
+    if not 0 < len(counters) < len(varied):
+        return varied
+    warnings.append(f"Left out, as mere row numbers: {listed(map(quoted, counters))}.")
+    return [name for name in varied if name not in counters]
 
 
 def _clock(table: Table, target: str) -> pl.Series | None:
@@ -107,7 +123,8 @@ def _rows_to_use(
 ) -> Rows:
     """Oldest first, and no more than the budget and the memory allow."""
     width = sum(20 if table.types[name] == "text" else 2 for name in features)
-    width += 60 * min(len(features), _MOST_CHANNELS) * ordered + (search.window or 0)
+    if ordered:
+        width += min(len(features), _MOST_CHANNELS) * max(_AGGREGATE_WINDOW, search.window or 0) // 2
     most = max(2000, int(min(_CELLS_A_SECOND * search.budget, _MOST_CELLS) / max(width, 50)))
     if table.rows > most:
         warnings.append(f"{'The latest' if ordered else 'A sample of'} {most:,} of the {table.rows:,} rows were used.")
@@ -155,31 +172,13 @@ def _split(frame: pl.DataFrame, known: Rows, search: Search, ordered: bool, clas
     return rows["row"].filter(~aside).to_numpy(), rows["row"].filter(aside).to_numpy()
 
 
-def _check_variety(target: Target, training: Matrix, held_out: Matrix, warnings: list[str]) -> None:
-    if training.min() == training.max():
-        raise InputError(
-            f"{quoted(target.name)} has only one value in the training rows, so there is nothing to learn."
-        )
+def _warn_of_few(target: Target, training: Matrix, held_out: Matrix, warnings: list[str]) -> None:
     if len(held_out) < 30:
         warnings.append(f"The score rests on only {counted(len(held_out), 'row')}, so it is a rough one.")
     if target.classes and (rare := int((np.bincount(training, minlength=len(target.classes)) < 5).sum())):
         warnings.append(f"Too rare to learn well: {counted(rare, 'class', 'classes')} with under 5 training rows.")
     if target.classes and held_out.min() == held_out.max():
         warnings.append("The held-out rows are all of one class, so the score says little.")
-
-
-def _useful(learnt: pl.DataFrame, table: Table, search: Search, warnings: list[str]) -> pl.DataFrame:
-    """Without constant columns and row numbers, unless the user chose them."""
-    if search.features:
-        return learnt
-    varied = [values.name for values in learnt if values.n_unique() > 1]
-    counters = [name for name in varied if table.types[name] == "integer" and _counts_rows(table[name])]
-    if counters and len(counters) < len(varied):
-        warnings.append(f"Left out, as mere row numbers: {listed(map(quoted, counters))}.")
-        varied = [name for name in varied if name not in counters]
-    if not varied:
-        raise InputError("Every other column is constant, so there is nothing to predict the target from.")
-    return pl.DataFrame([learnt[name] for name in varied])
 
 
 def _counts_rows(values: pl.Series) -> bool:
@@ -196,14 +195,9 @@ def _aggregate(learnt: pl.DataFrame, search: Search) -> str | None:
     covering = {name: float((whole >= 0.9 * part).mean()) for name, whole in wholes.items()}
     if search.task and not wholes:
         raise InputError("Disaggregation needs a column of numbers with the aggregate.")
-    if not search.task:
-        mostly_off = part.min() >= 0 and np.median(part) < 0.1 * np.quantile(part, 0.999) and part.max() > 1
-        covering = {
-            name: share
-            for name, share in covering.items()
-            if mostly_off and share > 0.95 and _echoes(wholes[name], part)
-        }
-    return max(covering, key=lambda name: covering[name], default=None)
+    mostly_off = part.min() >= 0 and np.median(part) < 0.1 * np.quantile(part, 0.999) and part.max() > 1
+    evident = [name for name in wholes if mostly_off and covering[name] > 0.95 and _echoes(wholes[name], part)]
+    return max(evident or (list(wholes) if search.task else []), key=lambda name: covering[name], default=None)
 
 
 def _echoes(whole: Floats, part: Floats) -> bool:
@@ -212,7 +206,7 @@ def _echoes(whole: Floats, part: Floats) -> bool:
 
 
 def _add_windows(encoder: Encoder, learnt: pl.DataFrame, truth: Matrix, search: Search, aggregate: str | None) -> None:
-    window = search.window or min(129 if aggregate else 17, len(truth) // 20)
+    window = search.window or min(_AGGREGATE_WINDOW if aggregate else _WINDOW, len(truth) // 20)
     if window > len(truth) / 2:
         raise InputError(f"A window of {window} rows needs at least {2 * window} training rows.")
     numbers = [column for column in encoder.columns if column.kind == "number"]
