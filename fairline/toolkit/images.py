@@ -12,9 +12,10 @@ from fairline.errors import InputError
 from fairline.learning.images.archives import drafted, is_collection, opened, write_folder, write_zip
 from fairline.learning.images.operation import Augment
 from fairline.meter import metered
+from fairline.parameters import parameters_of
 from fairline.plain import Json, plain
 from fairline.tables.limits import MAX_ARCHIVE_MEMBERS
-from fairline.toolkit.operations import explain, parameters_of
+from fairline.toolkit.operations import explain
 from fairline.versioning.images import compare_collections
 
 

@@ -90,3 +90,11 @@ def test_versions_are_compared_and_a_large_loss_is_held(owner):
     assert owner.file_names(slug) == ["shapes-2.zip"]
     assert "train/blue/s0n0.jpg" in owner.browser.get(f"/datasets/{slug}/versions/1.1.0/comparison").text
     assert "loses 4 of 10 images" in str(owner.upload(slug, zipped(folders(some[4:])), "shapes-2.zip")["holds"])
+
+
+def test_a_table_in_a_collection_is_compared_too(owner):
+    files = folders(shots(SMALL))
+    slug, _ = published(owner, files | {"sites.csv": "site,count\na,1\nb,2\nc,3\n"})
+    upload = owner.upload(slug, zipped(files | {"sites.csv": "site,count\na,1\nb,2\nc,3\nd,4\n"}), "shapes.zip")
+    assert (upload["version"], upload["comparison"]["rows"]["added"]) == ("1.1.0", 1)
+    assert upload["comparison"]["summary"].startswith("The same images")

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from fairline.plain import Json
@@ -50,7 +50,7 @@ class Picture:
 
     @classmethod
     def from_json(cls, details: Json) -> "Picture":
-        return cls(**details | {"boxes": [Box(**box) for box in details["boxes"]]})
+        return replace(cls(**details), boxes=[Box(**box) for box in details["boxes"]])
 
     @property
     def labels(self) -> list[str]:
