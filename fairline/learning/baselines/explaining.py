@@ -80,7 +80,7 @@ def leaks(problem: Problem, deadline: float) -> list[str]:
     # By rank, so that neither a long tail nor a change of scale hides a copy.
     ranks = np.searchsorted(np.sort(truth), truth)[:, None]
     wanted = np.eye(len(problem.target.classes))[truth] if problem.target.classes else ranks
-    variance, found = wanted[1::2].var(axis=0).sum(), []
+    variance, found = wanted[1::2].var(axis=0).sum(), list[str]()
     for name, place in problem.encoder.places.items():
         if time.perf_counter() > deadline:
             return [*found, "There was no time to check every column for leaks."]

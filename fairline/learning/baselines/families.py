@@ -83,7 +83,7 @@ def _averaged(models: list[Any], lesson: Lesson, classes: Matrix | None = None) 
             return values / len(models)
         full = np.full((len(values), lesson.classes), _PRIOR / lesson.classes)
         full[:, models[0].classes_ if classes is None else classes] += (1 - _PRIOR) * values
-        return full / len(models)
+        return np.asarray(full / len(models))
 
     def predict(inputs: Inputs) -> Matrix:
         flat = np.ascontiguousarray(inputs.flat)

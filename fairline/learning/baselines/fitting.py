@@ -121,7 +121,7 @@ def _searched(problem: Problem, search: Search, families: list[str], clock: _Clo
     """The entries in the order of their validation, which alone decides the winner."""
     searcher = Searcher(problem, search, clock.at(_SEARCHED), clock.pulse)
     searcher.run(families)
-    weights = searcher.blend() if BLEND in (search.families or [BLEND]) else {}
+    weights = searcher.blend() if not search.families or BLEND in search.families else {}
     entries: dict[str, _Entry] = {}
     needed = list(weights) or [searcher.ranked[0].family]
     others = sorted(searcher.ranked, key=lambda trial: trial.refit_seconds)
