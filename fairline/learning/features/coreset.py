@@ -75,7 +75,7 @@ def _as_a_model_sees(points: Matrix, target: Target, context: Context) -> tuple[
 def _shared_out(total: int, sizes: Rows) -> Rows:
     """In proportion to the sizes, with at least one each."""
     exact = total * sizes / sizes.sum()
-    counts = exact.astype(np.int64).clip(1)
+    counts: Rows = exact.astype(np.int64).clip(1)
     counts[np.argsort(counts - exact, kind="stable")[: max(0, total - counts.sum())]] += 1
     while counts.sum() > max(total, len(sizes)):
         counts[counts.argmax()] -= 1

@@ -50,7 +50,7 @@ class _Labels:
     def __call__(self, values: pl.Series) -> Matrix:
         others = len(self.common)
         places = _spelt(values).replace_strict(self.common, range(others), default=others, return_dtype=pl.Int64)
-        return np.eye(others + 1, self.width, dtype=np.float32)[places.to_numpy()]
+        return np.eye(others + 1, self.width, dtype=np.float32).take(places.to_numpy(), axis=0)
 
 
 def _spelt(values: pl.Series) -> pl.Series:

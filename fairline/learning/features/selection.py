@@ -89,7 +89,7 @@ def _without_repeats(matrix: Matrix, owners: Rows, target: Target | None, thresh
     blocks = np.split(matrix, np.flatnonzero(np.diff(owners)) + 1, axis=1)
     if target:
         values = target.values[:, None]
-        blocks.append(values == np.unique(values) if target.classes else values)
+        blocks.append(np.asarray(values == np.unique(values) if target.classes else values, np.float32))
     follows = _correlations(blocks)
     scores = follows[-1, :count] if target else np.zeros(count)
     kept: list[int] = []
