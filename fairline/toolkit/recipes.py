@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cache, partial
 from hashlib import sha256
 from importlib.metadata import version
+from importlib.util import find_spec
 from typing import Any
 
 import polars as pl
@@ -23,6 +24,7 @@ from fairline.toolkit.operations import explain, make_operation
 MOST_STEPS = 50
 _LONGEST_TEXT = 200_000
 _LIBRARIES = ("fairline", "polars", "numpy", "scipy", "scikit-learn", "pyod", "pythresh", "rapidfuzz", "torch")
+_EXTRAS = {"umap": "umap-learn"}
 
 Progress = Callable[[str, float], None]
 
@@ -109,7 +111,8 @@ class Run:
 
 @cache
 def software() -> dict[str, str]:
-    return {name: version(name) for name in _LIBRARIES}
+    installed = [name for module, name in _EXTRAS.items() if find_spec(module)]
+    return {name: version(name) for name in (*_LIBRARIES, *installed)}
 
 
 def run_recipe(recipe: Recipe, table: Table, progress: Progress = lambda *_: None, secret: bytes = b"") -> Run:

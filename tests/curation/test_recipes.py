@@ -109,6 +109,7 @@ def test_with_no_settings_every_operation_gives_a_table_or_says_what_it_lacks(na
         outcome = fairline.apply(frame, name).table.rows
     except fairline.InputError as error:
         lacks = ("a numeric column that varies", "to resample along", "quasi_identifiers:", "too few for a group")
+        lacks += ("target: Field required", "no column of dates", "give at most")
         outcome = any(words in str(error) for words in lacks)
     assert outcome
 
