@@ -127,7 +127,7 @@ class Numbers:
         rare = np.flatnonzero(~common)
         if len(rare) < CROWD:
             kept = np.flatnonzero(common)
-            return self.ordered[kept[kept.searchsorted(places).clip(max=len(kept) - 1)]]
+            return np.asarray(self.ordered[kept[kept.searchsorted(places).clip(max=len(kept) - 1)]])
         values = self.ordered[rare]
         values = values.clip(values[1], values[-2])  # a mean would still show the size of one huge value
         means = np.convolve(values, np.full(CROWD, 1 / CROWD), "valid")
