@@ -87,7 +87,7 @@ def test_parameters_on_the_command_line(command, saved, tmp_path):
     )
     assert (tmp_path / "out.csv").read_text() == "b\n2\n4\n"
     listed = json.loads(command("operations", "--json").stdout)["operations"]
-    assert [operation["name"] for operation in listed] == list(OPERATIONS)
+    assert [operation["name"] for operation in listed] == [*OPERATIONS, "augment"]
 
 
 AWKWARD = [
