@@ -68,7 +68,7 @@ def _explained(weights: Weights, scaled: Floats) -> float:
 
 
 @contextmanager
-def _one_thread() -> Iterator[None]:
+def one_thread() -> Iterator[None]:
     """On so small a model more threads only wait for each other, and on a busy machine they wait for seconds."""
     import torch
 
@@ -92,7 +92,7 @@ def _train(start: Weights, scaled: Floats, steps: int, rate: float) -> Weights:
     values = torch.tensor(np.nan_to_num(scaled), dtype=torch.float32)
     present = torch.tensor(~np.isnan(scaled), dtype=torch.float32)
     batches = torch.tensor(np.random.default_rng(0).integers(len(scaled), size=(steps, _BATCH)))
-    with torch.enable_grad(), _one_thread():
+    with torch.enable_grad(), one_thread():
         for step, rows in enumerate(batches):
             loss = ((_reconstruct(weights, values[rows]) - values[rows]) * present[rows]).square().mean()
             gradients = list(torch.autograd.grad(loss, weights))
