@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 import dj_database_url
 
-from fairline import environment
+from fairline import environment, logs
 from fairline.home import home_folder, secret_key, subfolder
 
 HOME = home_folder()
@@ -35,7 +35,7 @@ SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = _https
 SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = _https
 SECURE_HSTS_SECONDS = 365 * 86_400 * _https
 SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if _https else None
-SECURE_REDIRECT_EXEMPT = [r"^healthz$"]
+SECURE_REDIRECT_EXEMPT = [r"^(healthz|readyz)$"]
 
 INSTALLED_APPS = [
     "django.contrib.auth",
@@ -57,6 +57,7 @@ INSTALLED_APPS = [
     "allauth.socialaccount.providers.openid_connect",
 ]
 MIDDLEWARE = [
+    "fairline.frontend.monitoring.timing",
     "django.middleware.security.SecurityMiddleware",
     "fairline.frontend.middleware.ErrorPages",
     "whitenoise.middleware.WhiteNoiseMiddleware",
@@ -204,11 +205,4 @@ SPECTACULAR_SETTINGS = {
     "POSTPROCESSING_HOOKS": ["fairline.api.problems.document"],
 }
 
-LOGGING = {
-    "version": 1,
-    "disable_existing_loggers": False,
-    "formatters": {"line": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "line"}},
-    "root": {"handlers": ["console"], "level": "WARNING"},
-    "loggers": {"django.request": {"level": "ERROR"}},
-}
+LOGGING = logs.CONFIGURATION

@@ -36,11 +36,12 @@ def open_catalogue() -> None:
 @click.option("--port", default=8000, show_default=True, type=click.IntRange(0, 65535), help="0 takes a free one.")
 @click.option("--workers", default=2, show_default=True, type=click.IntRange(1), help="Jobs to run at once.")
 @click.option("--demo", is_flag=True, help="Load example datasets.")
-def serve(host: str, port: int, workers: int, demo: bool) -> None:
+@click.option("--only", type=click.Choice(["web", "sparql", "worker", "scheduler"]), help="Run one role alone.")
+def serve(host: str, port: int, workers: int, demo: bool, only: str | None) -> None:
     """Run the catalogue: the web server, the workers and SPARQL."""
     from fairline.cli.serve import run_service
 
-    run_service(host, port, workers, demo=demo)
+    run_service(host, port, workers, demo=demo, only=only)
 
 
 @click.command(hidden=True)

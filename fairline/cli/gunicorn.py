@@ -4,12 +4,14 @@ import gc
 import threading
 from typing import Any
 
+from fairline import logs
+
 workers = 2
 # Threads, so that a slow upload or download holds up nobody else.
 worker_class = "gthread"
 threads = 8
 graceful_timeout = 2
-loglevel = "warning"
+logconfig_dict = logs.CONFIGURATION
 limit_request_line = 8190
 control_socket_disable = True
 

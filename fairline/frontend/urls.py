@@ -1,5 +1,6 @@
 from django.urls import include, path, re_path
 
+from fairline.frontend import monitoring
 from fairline.frontend.views import (
     cleaning,
     comparisons,
@@ -66,5 +67,7 @@ urlpatterns = [
     path("", include("fairline.frontend.stream_urls")),
     path("", include("fairline.frontend.views.learning")),
     path("", include("fairline.frontend.views.images")),
-    path("healthz", harvest.health, name="health"),
+    path("healthz", monitoring.health, name="health"),
+    path("readyz", monitoring.readiness, name="readiness"),
+    path("metrics", monitoring.metrics, name="metrics"),
 ]

@@ -18,7 +18,8 @@ from tests.support.servers import scripted_server
 # What reading a route needs, and what changing anything through it needs. A dash means that it cannot be done.
 TABLE = {
     ("", "-"): """api-changes sitemap robots
-        home feed dump vocabulary health review api-schema api-docs api-operations dsp-versions""",
+        home feed dump vocabulary health readiness review api-schema api-docs api-operations dsp-versions""",
+    ("site", "-"): """metrics""",
     ("", ""): """oai ckan sparql""",
     ("", "user"): """api-datasets api-organisations invitation""",
     ("user", "-"): """api-me api-own-agreements""",
@@ -71,7 +72,7 @@ ROLES = {
     "viewer": READER | {"user", "member"},
     "editor": READER | {"user", "member", "maintain"},
     "owner": READER | {"user", "member", "maintain", "admin", "own"},
-    "root": READER | {"user", "member", "maintain", "admin"},
+    "root": READER | {"user", "member", "maintain", "admin", "site"},
 }
 ANYONE = {"private": set(), "restricted": {"metadata", "listed"}, "embargoed": {"metadata", "listed"}, "public": READER}
 SECRETS = {"metadata": "Titlecanary", "data": "columncanary", "maintain": "heldcanary"}

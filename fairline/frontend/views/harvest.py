@@ -4,8 +4,7 @@ import hashlib
 import json
 from functools import partial
 
-from django.db import connection
-from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse, StreamingHttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import render
 from django.utils import timezone
 from django.utils.cache import get_conditional_response, patch_vary_headers
@@ -123,10 +122,3 @@ def _query_page(request: HttpRequest, status: int = 200, **shown: object) -> Htt
     )
     context = {"examples": EXAMPLES, "limits": limits(), "query": query} | example | shown
     return render(request, "frontend/sparql.html", context, status=status)
-
-
-@require_safe
-def health(request: HttpRequest) -> HttpResponse:
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT 1")
-    return JsonResponse({"status": "ok"})
