@@ -5,7 +5,7 @@ from fairline.catalogue.models.feeds import Delisting, Listing, Rendering
 from fairline.catalogue.models.files import File, Marks, Preview, Reading, StoredTable
 from fairline.catalogue.models.harvests import HarvestedRecord, HarvestRun, HarvestSource
 from fairline.catalogue.models.images import StoredCollection, StoredPicture
-from fairline.catalogue.models.jobs import Job
+from fairline.catalogue.models.jobs import Job, Worker
 from fairline.catalogue.models.learning import Baseline, BaselineCheck, SyntheticSample
 from fairline.catalogue.models.lineage import Link, SketchToken
 from fairline.catalogue.models.market import Agreement, AgreementGrant, BuyerGrant, Marketplace, Offer
@@ -81,4 +81,5 @@ __all__ = [
     "VersionFile",
     "Watch",
     "Webhook",
+    "Worker",
 ]

@@ -40,13 +40,25 @@ class Job(models.Model):
     lane = models.CharField(max_length=50, help_text="Jobs of one lane run one at a time, in order.")
     priority = models.SmallIntegerField(default=0)
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED)
-    attempts = models.PositiveSmallIntegerField(default=0)
+    long = models.BooleanField(default=False, help_text="Long jobs never take every worker.")
+    attempts = models.PositiveIntegerField(default=0)
+    excused = models.PositiveIntegerField(default=0, help_text="The attempts that an outage cut short.")
     not_before = models.DateTimeField(default=timezone.now)
     worker = models.CharField(max_length=300, blank=True)
     heartbeat = models.DateTimeField(null=True)
 
     class Meta:
-        indexes = [models.Index(fields=["state", "lane"])]
+        indexes = [models.Index(fields=["state", "lane"]), models.Index(fields=["state", "heartbeat"])]
 
     def __str__(self) -> str:
         return f"{self.kind} {self.subject}"
+
+
+class Worker(models.Model):
+    """A process that takes jobs, on any host."""
+
+    name = models.CharField(max_length=300, unique=True)
+    seen = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.name
