@@ -5,6 +5,7 @@ from fairline.catalogue.models.feeds import Delisting, Listing, Rendering
 from fairline.catalogue.models.files import File, Marks, Preview, Reading, StoredTable
 from fairline.catalogue.models.harvests import HarvestedRecord, HarvestRun, HarvestSource
 from fairline.catalogue.models.images import StoredCollection, StoredPicture
+from fairline.catalogue.models.installation import Installation
 from fairline.catalogue.models.jobs import Job, Worker
 from fairline.catalogue.models.learning import Baseline, BaselineCheck, SyntheticSample
 from fairline.catalogue.models.lineage import Link, SketchToken
@@ -46,6 +47,7 @@ __all__ = [
     "HarvestRun",
     "HarvestSource",
     "HarvestedRecord",
+    "Installation",
     "Invitation",
     "Job",
     "Link",

@@ -2,9 +2,10 @@
 
 import mimetypes
 from pathlib import PurePosixPath
-from uuid import uuid4
+from uuid import UUID, uuid4
 
 from django.db import models
+from django.utils import timezone
 
 from fairline.catalogue.models.datasets import Dataset
 from fairline.catalogue.models.people import User
@@ -36,6 +37,7 @@ class File(models.Model):
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="files")
     sha256 = models.CharField(max_length=64)
     size = models.BigIntegerField()
+    touched = models.DateTimeField(default=timezone.now, help_text="When these bytes last arrived.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["dataset", "sha256"], name="bytes_stored_once")]
@@ -45,7 +47,11 @@ class File(models.Model):
 
     @property
     def key(self) -> str:
-        return f"{self.dataset.uuid}/files/{self.sha256}"
+        return self.key_of(self.dataset.uuid, self.sha256)
+
+    @staticmethod
+    def key_of(dataset: UUID, sha256: str) -> str:
+        return f"{dataset}/files/{sha256}"
 
 
 class Reading(models.Model):

@@ -28,6 +28,7 @@ class Job(models.Model):
         BASELINE = "baseline"
         BASELINE_CHECK = "baseline check"
         SAMPLE = "sample"
+        COLLECTION = "collection"
 
     class State(models.TextChoices):
         QUEUED = "queued"

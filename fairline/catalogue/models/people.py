@@ -20,6 +20,7 @@ class Organisation(models.Model):
     name = models.CharField(max_length=200)
     description = models.TextField(max_length=10_000, blank=True, help_text="In Markdown.")
     personal_to = models.OneToOneField(User, models.PROTECT, null=True, blank=True, related_name="own_organisation")
+    quota = models.BigIntegerField(null=True, blank=True, help_text="In bytes. If null, the site's default applies.")
 
     # The role of the user who asked for it, or blank. The access policy sets it.
     role: str

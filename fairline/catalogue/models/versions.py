@@ -1,5 +1,9 @@
+from functools import lru_cache
+from urllib.parse import quote
+
 from django.db import models
 from django.urls import reverse
+from django.utils.http import RFC3986_SUBDELIMS
 
 from fairline.catalogue.models.datasets import Dataset
 from fairline.catalogue.models.files import NamedFile, Reading, StoredTable
@@ -61,7 +65,14 @@ class VersionFile(NamedFile):
 
     @property
     def download_path(self) -> str:
-        return reverse("api-version-file", args=[self.version.dataset.slug, self.version.number, self.name])
+        name = quote(self.name, safe=RFC3986_SUBDELIMS + "/~:@")
+        return _files_path(self.version.dataset.slug, self.version.number) + name
+
+
+@lru_cache(maxsize=100)
+def _files_path(slug: str, number: str) -> str:
+    """Reversing a route for each of thousands of files would take most of a listing's time."""
+    return reverse("api-version-file", args=[slug, number, "-"]).removesuffix("-")
 
 
 class Comparison(models.Model):
