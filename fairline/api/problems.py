@@ -9,6 +9,7 @@ from django.core.exceptions import PermissionDenied, SuspiciousOperation, Valida
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from rest_framework import exceptions
 
+from fairline.catalogue.outages import outage_behind
 from fairline.errors import ConflictError, GoneError, InputError, TooOftenError
 from fairline.tables.limits import MAX_FILE_BYTES
 
@@ -29,6 +30,8 @@ def problem(status: int, detail: str, **more: Any) -> HttpResponse:
 
 
 def handle(error: Exception, context: dict[str, Any]) -> HttpResponse | None:
+    if outage_behind(error):
+        return None  # fairline.server_errors answers
     if isinstance(error, ValidationError):
         return _invalid(error.message_dict)
     if isinstance(error, exceptions.ValidationError):

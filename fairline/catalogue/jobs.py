@@ -1,15 +1,13 @@
 """The job queue."""
 
-import os
-import socket
 from datetime import datetime, timedelta
 from typing import Any
 
-import psutil
 from django.db import transaction
 from django.db.models import Exists, F, Manager, OuterRef, QuerySet
 from django.utils import timezone
 
+from fairline.catalogue.job_lengths import is_long
 from fairline.catalogue.models import (
     Baseline,
     BaselineCheck,
@@ -22,11 +20,21 @@ from fairline.catalogue.models import (
     Preview,
     SyntheticSample,
     Upload,
+    Worker,
 )
+from fairline.catalogue.outages import Outage
+from fairline.catalogue.processes import known_dead, own_name
 
 HEARTBEAT_SECONDS = 5
-SILENCE_MEANS_DEATH = timedelta(seconds=60)
 MOST_ATTEMPTS = 4
+LONG_SECONDS = 30
+KEPT_FOR = timedelta(days=7)
+
+_SILENCE = timedelta(seconds=45)
+_LAST_CHANCE = timedelta(seconds=15)
+_LONGEST_PAUSE_SECONDS = 60
+_PRUNED_AT_ONCE = 500
+_DIED = "its worker died each time, perhaps for lack of memory"
 
 _UNFINISHED = (Job.State.QUEUED, Job.State.RUNNING)
 # Someone is waiting for these. Nobody is for the checks that follow a release.
@@ -46,7 +54,10 @@ _WAITING: dict[str, Manager[Any]] = {
 
 def enqueue(kind: Job.Kind, subject: int, lane: str = "", not_before: datetime | None = None) -> None:
     when = {"priority": _PRIORITIES.get(kind, 0), "not_before": not_before or timezone.now()}
-    Job.objects.create(kind=kind, subject=subject, lane=lane or f"{kind} {subject}", **when)
+    long = is_long(kind, subject)
+    if long and kind == Job.Kind.COMPARISON:
+        lane += ", long"  # their lane is only a ration, so the small ones need not wait in it
+    Job.objects.create(kind=kind, subject=subject, lane=lane or f"{kind} {subject}", long=long, **when)
     transaction.on_commit(_wake)
 
 
@@ -64,18 +75,36 @@ def _wake() -> None:
 
 def _startable() -> QuerySet[Job]:
     ahead = Job.objects.filter(state__in=_UNFINISHED, lane=OuterRef("lane"), pk__lt=OuterRef("pk"))
-    return Job.objects.filter(~Exists(ahead), state=Job.State.QUEUED, not_before__lte=timezone.now())
+    due = Job.objects.filter(~Exists(ahead), state=Job.State.QUEUED, not_before__lte=timezone.now())
+    return due if _room_for_long() else due.filter(long=False)
+
+
+def _room_for_long() -> bool:
+    """One worker is kept for short jobs, unless it is the only one."""
+    running = Job.objects.filter(state=Job.State.RUNNING, long=True).count()
+    lately = timezone.now() - timedelta(seconds=3 * HEARTBEAT_SECONDS)
+    return not running or running + 1 < Worker.objects.filter(seen__gte=lately).count()
 
 
 def claim() -> Job | None:
-    """The next job, now running. The update is conditional, so of two workers only one gets it."""
+    """The next job, now running."""
     while job := _startable().order_by("-priority", "pk").first():
-        worker = f"{socket.gethostname()}:{os.getpid()}"
-        started = {"state": Job.State.RUNNING, "worker": worker, "heartbeat": timezone.now()}
-        if _unchanged(job).update(attempts=F("attempts") + 1, **started):
+        if _take_long(job) if job.long else _take(job):
             job.state, job.attempts = Job.State.RUNNING, job.attempts + 1
             return job
     return None
+
+
+def _take(job: Job) -> bool:
+    """The update is conditional, so of two workers only one gets the job."""
+    started = {"state": Job.State.RUNNING, "worker": own_name(), "heartbeat": timezone.now()}
+    return bool(_unchanged(job).update(attempts=F("attempts") + 1, **started))
+
+
+@transaction.atomic
+def _take_long(job: Job) -> bool:
+    list(Worker.objects.select_for_update().order_by("pk"))  # so that two workers do not both see the last room
+    return _room_for_long() and _take(job)
 
 
 def _unchanged(job: Job) -> QuerySet[Job]:
@@ -83,21 +112,47 @@ def _unchanged(job: Job) -> QuerySet[Job]:
     return Job.objects.filter(pk=job.pk, state=job.state, attempts=job.attempts)
 
 
-def beat(job: Job) -> None:
-    _unchanged(job).update(heartbeat=timezone.now())
+def report_present(worker: str) -> None:
+    Worker.objects.update_or_create(name=worker, defaults={"seen": timezone.now()})
+
+
+def beat(job: Job, seconds_run: float) -> None:
+    _unchanged(job).update(heartbeat=timezone.now(), long=job.long or seconds_run > LONG_SECONDS)
 
 
 def finish(job: Job) -> None:
-    _unchanged(job).update(state=Job.State.DONE)
+    _unchanged(job).update(state=Job.State.DONE, heartbeat=timezone.now())
+
+
+def _queue_again(job: Job, seconds: int, *, excused: bool = False) -> bool:
+    due = timezone.now() + timedelta(seconds=min(seconds, _LONGEST_PAUSE_SECONDS))
+    return bool(_unchanged(job).update(state=Job.State.QUEUED, not_before=due, excused=job.excused + excused))
+
+
+@transaction.atomic
+def wait_out(job: Job, outage: Outage) -> None:
+    """The job is not to blame, so this attempt does not count."""
+    if _queue_again(job, 2 * job.excused + 1, excused=True) and job.kind == Job.Kind.UPLOAD:
+        waiting = {"step": Upload.Step.WAITING, "progress": f"{outage.value} It will be tried again."}
+        Upload.objects.filter(pk=job.subject, state=Upload.State.PROCESSING).update(**waiting)
+
+
+def running_in(worker: str) -> QuerySet[Job]:
+    return Job.objects.filter(state=Job.State.RUNNING, worker=worker)
 
 
 @transaction.atomic
 def retry_or_fail(job: Job, cause: str) -> None:
-    if job.attempts < MOST_ATTEMPTS:
-        pause = timedelta(seconds=(job.attempts - 1) ** 2)
-        _unchanged(job).update(state=Job.State.QUEUED, not_before=timezone.now() + pause)
-    elif _unchanged(job).update(state=Job.State.FAILED):
-        error = f"Processing was tried {job.attempts} times, and {cause}."
+    if (tries := job.attempts - job.excused) < MOST_ATTEMPTS:
+        _queue_again(job, (tries - 1) ** 2)
+    elif _unchanged(job).select_for_update().first():
+        fail(job, f"Processing was tried {tries} times, and {cause}.")
+
+
+@transaction.atomic
+def fail(job: Job, error: str) -> None:
+    """For good, even if it has been queued again meanwhile."""
+    if Job.objects.filter(pk=job.pk, state__in=_UNFINISHED).update(state=Job.State.FAILED, heartbeat=timezone.now()):
         if job.kind == Job.Kind.UPLOAD:
             fail_upload(job.subject, error)
         elif waiting := _WAITING.get(job.kind):
@@ -113,20 +168,30 @@ def fail_upload(upload_id: int, error: str) -> None:
         append_for_upload(Change.Kind.FAILED, upload.get())
 
 
+def bury(worker: str) -> None:
+    Worker.objects.filter(name=worker).delete()
+    for job in running_in(worker):
+        retry_or_fail(job, _DIED)
+
+
 def sweep() -> None:
     """Queue the jobs of dead workers again, and make up for lost wake-ups. Call it every few seconds."""
-    silent_since = timezone.now() - SILENCE_MEANS_DEATH
+    for worker in Worker.objects.all():
+        if worker.seen < timezone.now() - _SILENCE or known_dead(worker.name):
+            worker.delete()
     for job in Job.objects.filter(state=Job.State.RUNNING):
-        if (job.heartbeat and job.heartbeat < silent_since) or _known_dead(job.worker):
-            retry_or_fail(job, "its worker died each time, perhaps for lack of memory")
+        if known_dead(job.worker) or (job.heartbeat is None and job.not_before < timezone.now()):
+            retry_or_fail(job, _DIED)
+        elif job.heartbeat and job.heartbeat < timezone.now() - _SILENCE:
+            # The database may have been away, so the worker has until `not_before` to be heard again.
+            unheard = _unchanged(job).filter(heartbeat=job.heartbeat)
+            unheard.update(heartbeat=None, not_before=timezone.now() + _LAST_CHANCE)
+    _prune()
     if _startable().exists():
         _wake()
 
 
-def _known_dead(worker: str) -> bool:
-    """On this machine there is no need to wait for the heartbeat to run out."""
-    host, _, pid = worker.rpartition(":")
-    try:
-        return host == socket.gethostname() and psutil.Process(int(pid)).status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
+def _prune() -> None:
+    old = Job.objects.filter(state__in=(Job.State.DONE, Job.State.FAILED), heartbeat__lt=timezone.now() - KEPT_FOR)
+    if batch := list(old.values_list("pk", flat=True)[:_PRUNED_AT_ONCE]):
+        Job.objects.filter(pk__in=batch).delete()

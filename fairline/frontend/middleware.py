@@ -7,6 +7,7 @@ from django.utils.deprecation import MiddlewareMixin
 from requests import RequestException
 
 from fairline.catalogue.access import REVIEW_LINKS
+from fairline.catalogue.outages import outage_behind
 from fairline.catalogue.services.accounts import bearer_token, find_token
 from fairline.errors import GoneError, InputError, TooOftenError
 
@@ -53,6 +54,8 @@ class ErrorPages(MiddlewareMixin):
         return response
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if outage_behind(error):
+            return None  # fairline.server_errors answers
         if isinstance(error, GoneError):
             return _page(request, 410, "This version is gone", error, instead=error.instead)
         if isinstance(error, TooOftenError):

@@ -14,6 +14,7 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "fairline.settings")
 django.setup()
 
 from fairline.catalogue.broker import WORK, celery_app  # noqa: E402
+from fairline.worker.guard import start_guard  # noqa: E402
 from fairline.worker.runner import work  # noqa: E402
 
 # Celery's warning about root is about unpickling messages. These are JSON, and carry no arguments.
@@ -35,7 +36,12 @@ def import_libraries(**_: Any) -> None:
     connections.close_all()
 
 
-def warm_up(**_: Any) -> None:
+def prepare_process(**_: Any) -> None:
+    start_guard()
+    warm_up()
+
+
+def warm_up() -> None:
     """Pay each library's first-use cost before anyone waits for it."""
     import polars as pl
 
@@ -47,4 +53,4 @@ def warm_up(**_: Any) -> None:
 
 
 worker_init.connect(import_libraries)
-worker_process_init.connect(warm_up)
+worker_process_init.connect(prepare_process)

@@ -7,6 +7,7 @@ from django.db import transaction
 
 from fairline.catalogue.jobs import fail_upload
 from fairline.catalogue.models import Comparison, Reading, Upload, Version
+from fairline.catalogue.outages import outage_behind
 from fairline.catalogue.services.releases import Proposal, conclude
 from fairline.errors import InputError
 from fairline.phrases import listed, quoted
@@ -27,6 +28,8 @@ def process_upload(upload_id: int) -> None:
     except CancelledError:
         pass
     except InputError as error:
+        if outage_behind(error):
+            raise
         fail_upload(upload_id, str(error))
 
 

@@ -1,21 +1,25 @@
-"""Running jobs, with a heartbeat."""
+"""Running jobs."""
 
 import logging
-import threading
+import time
 import traceback
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from functools import partial
+from typing import TypeVar
 
-from django.db import DatabaseError, connection
+from django.db import Error, connection
 
 from fairline.catalogue import jobs, notices
 from fairline.catalogue.models import Job
+from fairline.catalogue.outages import Outage, outage_behind
+from fairline.catalogue.processes import own_name
 from fairline.catalogue.services.datasets import announce_embargo_end
 from fairline.catalogue.services.harvests import run_if_due
 from fairline.catalogue.services.market_offers import announce_offer
 from fairline.catalogue.services.source_checks import check_if_due
 from fairline.catalogue.streams.alerts import look_for_silence, tell_of_drift
 from fairline.catalogue.streams.cuts import cut_if_due
+from fairline.catalogue.upkeep.collecting import collect_as_job
 from fairline.catalogue.waking import wake_sender
 from fairline.exchange.datacite import update_dois
 from fairline.exchange.following import check_source
@@ -26,6 +30,7 @@ from fairline.worker.baselines import check_baseline, train_baseline
 from fairline.worker.checks import check_version
 from fairline.worker.comparing import compare_on_request
 from fairline.worker.erasing import erase
+from fairline.worker.guard import guarded
 from fairline.worker.lineage import discover_lineage
 from fairline.worker.pipeline import process_upload
 from fairline.worker.previews import make_preview
@@ -58,24 +63,42 @@ HANDLERS: dict[str, Callable[[int], None]] = {
     Job.Kind.BASELINE: train_baseline,
     Job.Kind.BASELINE_CHECK: check_baseline,
     Job.Kind.SAMPLE: make_sample,
+    Job.Kind.COLLECTION: collect_as_job,
 }
 
+_RECONNECT_SECONDS = 1
+
+Result = TypeVar("Result")
 logger = logging.getLogger(__name__)
 
 
 def work() -> None:
     """Run jobs until none can start."""
-    while job := jobs.claim():
+    while job := _patiently(jobs.claim, _claim_afresh):
         run(job)
 
 
+def _claim_afresh() -> Job | None:
+    for job in jobs.running_in(own_name()):  # the claim was committed, but the answer never came
+        jobs.wait_out(job, Outage.DATABASE)
+    return jobs.claim()
+
+
 def run(job: Job) -> None:
+    with guarded(job):
+        _patiently(_attempt(job))
+
+
+def _attempt(job: Job) -> Callable[[], None]:
+    """Run the job, and give what records its outcome."""
     try:
-        with _heartbeat(job):
-            HANDLERS[job.kind](job.subject)
+        HANDLERS[job.kind](job.subject)
     except (KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # a panic in Polars is no Exception
+        if outage := outage_behind(error):
+            logger.warning("Job %s must wait. %s", job.pk, outage.value)
+            return partial(jobs.wait_out, job, outage)
         # Without the message, which may quote the data.
         logger.error(
             "Job %s raised %s\n%s",
@@ -84,23 +107,18 @@ def run(job: Job) -> None:
             "".join(traceback.format_tb(error.__traceback__)),
         )
         cause = error.strerror if isinstance(error, OSError) and error.strerror else type(error).__name__
-        jobs.retry_or_fail(job, f"stopped each time with an error on the server ({cause})")
-    else:
-        jobs.finish(job)
+        return partial(jobs.retry_or_fail, job, f"stopped each time with an error on the server ({cause})")
+    return partial(jobs.finish, job)
 
 
-@contextmanager
-def _heartbeat(job: Job) -> Iterator[None]:
-    done = threading.Event()
-
-    def beat() -> None:
-        while not done.wait(jobs.HEARTBEAT_SECONDS):
-            with suppress(DatabaseError):
-                jobs.beat(job)
-            connection.close()
-
-    threading.Thread(target=beat, daemon=True).start()
-    try:
-        yield
-    finally:
-        done.set()
+def _patiently(action: Callable[[], Result], again: Callable[[], Result] | None = None) -> Result:
+    """However long the database is away."""
+    while True:
+        try:
+            return action()
+        except Error as error:
+            if not outage_behind(error):
+                raise
+        connection.close()
+        time.sleep(_RECONNECT_SECONDS)
+        action = again or action

@@ -13,8 +13,9 @@ from tests.support.samples import readings, without_tenth
 def fall_silent():
     long_ago = timezone.now() - timedelta(hours=1)
     Job.objects.update(worker="elsewhere:1", heartbeat=long_ago)
-    jobs.sweep()
-    Job.objects.update(not_before=long_ago)
+    for _ in ("suspected", "taken for dead"):
+        jobs.sweep()
+        Job.objects.update(not_before=long_ago)
 
 
 def test_one_dataset_is_worked_on_in_order_and_others_meanwhile(owner):
