@@ -4,8 +4,11 @@ import json
 import math
 import os
 import re
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
+import dj_database_url
 import dj_email_url
 
 from fairline.errors import InputError
@@ -27,6 +30,48 @@ def amount(name: str, default: int) -> float:
     except ValueError:
         pass
     raise InputError(f"{name} must be a number, 0 or more.")
+
+
+def _need_production(name: str, *modules: str) -> None:
+    if not all(map(find_spec, modules)):
+        raise InputError(f"{name} needs more libraries. Install them with: pip install 'fairline[production]'")
+
+
+def database() -> dict[str, Any]:
+    """Empty for the embedded one."""
+    if not (url := os.environ.get("FAIRLINE_DATABASE_URL")):
+        return {}
+    try:
+        found = dict(dj_database_url.parse(url, conn_max_age=600, conn_health_checks=True))
+    except ValueError:
+        raise InputError("FAIRLINE_DATABASE_URL must look like postgres://user:password@host/name.") from None
+    if found["ENGINE"] == "django.db.backends.postgresql":
+        _need_production("FAIRLINE_DATABASE_URL", "psycopg")
+        found["OPTIONS"] = {"connect_timeout": 5, **found.get("OPTIONS", {})}  # type: ignore[dict-item]
+    return found
+
+
+def broker_url() -> str:
+    if (url := os.environ.get("FAIRLINE_BROKER_URL", "")).startswith("redis"):
+        _need_production("FAIRLINE_BROKER_URL", "redis")
+    return url
+
+
+def store(home: Path) -> dict[str, Any]:
+    """An entry of Django's STORAGES."""
+    url = os.environ.get("FAIRLINE_STORAGE_URL", "").removeprefix("file://")
+    if not re.match(r"\w+:/", url):
+        return {"BACKEND": "fairline.catalogue.storage.FolderStorage", "OPTIONS": {"location": url or home / "files"}}
+    if not (found := re.fullmatch(r"s3://([a-z0-9][a-z0-9.-]{2,62})((?:/[\w-][\w.-]*)*)/?", url)):
+        raise InputError("FAIRLINE_STORAGE_URL must be a folder, or look like s3://bucket/prefix.")
+    _need_production("FAIRLINE_STORAGE_URL", "storages", "boto3")
+    if not os.environ.get("FAIRLINE_SECRET_KEY"):
+        raise InputError(
+            "With a bucket, set FAIRLINE_SECRET_KEY to one long random text on every host. "
+            "An installation that moves keeps the one in its home folder's secret-key."
+        )
+    options = {"bucket_name": found[1], "location": found[2].lstrip("/")}
+    return {"BACKEND": "fairline.catalogue.bucket.BucketStorage", "OPTIONS": options}
 
 
 def openid_providers() -> dict[str, dict[str, Any]]:

@@ -4,18 +4,17 @@ import os
 from pathlib import Path
 from urllib.parse import urlsplit
 
-import dj_database_url
-
 from fairline import environment, logs
 from fairline.home import home_folder, secret_key, subfolder
 
 HOME = home_folder()
 BASE_URL = os.environ.get("FAIRLINE_BASE_URL", "http://127.0.0.1:8000").rstrip("/")
 CATALOGUE_TITLE = os.environ.get("FAIRLINE_TITLE", "Fairline")
-BROKER_URL = os.environ.get("FAIRLINE_BROKER_URL", "")
+BROKER_URL = environment.broker_url()
 SPARQL_URL = os.environ.get("FAIRLINE_SPARQL_URL", "http://127.0.0.1:8001")
 ERASURE_LOG = Path(os.environ.get("FAIRLINE_ERASURE_LOG") or HOME / "erasures.jsonl")
 ORIGINALS_DAYS = float(os.environ.get("FAIRLINE_ORIGINALS_DAYS", "30"))
+QUOTA_GB = environment.amount("FAIRLINE_QUOTA_GB", 0) if os.environ.get("FAIRLINE_QUOTA_GB") else None
 SPARQL_SECONDS = float(os.environ.get("FAIRLINE_SPARQL_SECONDS", "20"))
 SPARQL_MEGABYTES = int(os.environ.get("FAIRLINE_SPARQL_MEGABYTES", "1000"))
 JOB_MINUTES = environment.amount("FAIRLINE_JOB_MINUTES", 120)
@@ -25,6 +24,10 @@ RATE_FACTOR = environment.amount("FAIRLINE_RATE_FACTOR", 1)
 SIGN_UP = environment.one_of("FAIRLINE_SIGN_UP", "invited", "open")
 DATACITE = environment.datacite_account()
 OPENID_PROVIDERS = environment.openid_providers()
+
+_store = environment.store(HOME)
+IN_BUCKET = "bucket_name" in _store["OPTIONS"]
+CACHE_MEGABYTES = environment.amount("FAIRLINE_CACHE_MEGABYTES", 10_000)
 
 _base = urlsplit(BASE_URL)
 _https = _base.scheme == "https"
@@ -102,17 +105,11 @@ _SQLITE = {
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
     },
 }
-_database = os.environ.get("FAIRLINE_DATABASE_URL")
-DATABASES = {
-    "default": dj_database_url.parse(_database, conn_max_age=600, conn_health_checks=True) if _database else _SQLITE
-}
+DATABASES = {"default": environment.database() or _SQLITE}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 STORAGES = {
-    "default": {
-        "BACKEND": "fairline.catalogue.storage.FolderStorage",
-        "OPTIONS": {"location": os.environ.get("FAIRLINE_STORAGE_URL", "").removeprefix("file://") or HOME / "files"},
-    },
+    "default": _store,
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 # Beside the files, so that storing an upload is a rename.
@@ -163,8 +160,10 @@ LOGIN_REDIRECT_URL = LOGOUT_REDIRECT_URL = "home"
 LANGUAGE_CODE = "en-gb"
 TIME_ZONE = "UTC"
 
-# Without a mail server, messages are kept as files in the home folder.
-EMAIL_BACKEND = "django.core.mail.backends.filebased.EmailBackend"
+# Without a mail server, messages are kept as files in the home folder, or in the bucket.
+EMAIL_BACKEND = (
+    "fairline.catalogue.stored_mail.StoredMail" if IN_BUCKET else "django.core.mail.backends.filebased.EmailBackend"
+)
 EMAIL_FILE_PATH = HOME / "mail"
 globals().update(environment.mail_server())
 EMAIL_TIMEOUT = 30

@@ -74,6 +74,7 @@ def _bytes_response(file: AnyFile, wanted: range | None) -> HttpResponseBase:
         refusal["Content-Range"] = f"bytes */{size}"
         return refusal
     response: FileResponse = attachment(content := default_storage.open(file.file.key), file.name)
+    response.block_size = _BLOCK
     if wanted:
         response.status_code, response.streaming_content = HTTPStatus.PARTIAL_CONTENT, _blocks(content, wanted)
         response["Content-Range"] = f"bytes {wanted.start}-{wanted.stop - 1}/{size}"

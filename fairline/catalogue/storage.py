@@ -8,6 +8,8 @@ from uuid import uuid4
 
 from django.core.files import File as DjangoFile
 from django.core.files.storage import FileSystemStorage, default_storage
+from django.db import transaction
+from django.utils import timezone
 
 from fairline.catalogue.models import Dataset, File
 
@@ -42,11 +44,18 @@ def checksum_of(content: "DjangoFile[Any]") -> str:
 
 
 def store_file(dataset: Dataset, content: "DjangoFile[Any]", checksum: str = "") -> File:
-    file = File(dataset=dataset, sha256=checksum or checksum_of(content), size=content.size)
+    """The row comes first, under the lock that deleting takes, so bytes that are found here then stay."""
+    sha256, arrival = checksum or checksum_of(content), {"size": content.size, "touched": timezone.now()}
+    with transaction.atomic():
+        Dataset.objects.select_for_update().get(pk=dataset.pk)
+        file, _ = dataset.files.update_or_create(sha256=sha256, defaults=arrival)
+    file.dataset = dataset
     if not default_storage.exists(file.key):
         default_storage.save(file.key, content)
-    return dataset.files.get_or_create(sha256=file.sha256, defaults={"size": file.size})[0]
+    return file
 
 
 def local_path(key: str) -> Path:
-    return Path(default_storage.path(key))
+    """Good until the request or the job ends."""
+    copy = getattr(default_storage, "local_copy", default_storage.path)
+    return Path(copy(key))

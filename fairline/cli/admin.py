@@ -2,6 +2,8 @@
 
 import os
 import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import click
 
@@ -26,9 +28,29 @@ def open_catalogue() -> None:
     from django.conf import settings
     from django.core.management import call_command
 
+    from fairline.catalogue.upkeep.formats import check_format, mark_format
+
     with (settings.HOME / "migrate.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
+        with _alone_among_hosts():
+            check_format()
         call_command("migrate", verbosity=0, skip_checks=True)
+        mark_format()
+
+
+@contextmanager
+def _alone_among_hosts() -> Iterator[None]:
+    from django.db import connection
+
+    if connection.vendor != "postgresql":
+        yield
+        return
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_lock(hashtext('fairline migrations'))")
+    try:
+        yield
+    finally:
+        connection.close()  # which ends the lock
 
 
 @click.command()

@@ -16,6 +16,7 @@ from typing import IO
 
 import click
 
+from fairline.catalogue.local_copies import tidy as tidy_copies
 from fairline.cli.admin import open_catalogue
 from fairline.cli.supervisor import Child, Supervisor
 from fairline.errors import InputError
@@ -51,6 +52,7 @@ def run_service(host: str, port: int, workers: int, *, demo: bool, only: str | N
                 _sweep()
             with suppress(OSError):
                 (home / "alive").touch()
+                tidy_copies()
 
 
 def _claim(home: Path, *, alone: bool) -> IO[str]:
@@ -132,10 +134,12 @@ def _sweep() -> None:
 
     from fairline.catalogue.jobs import sweep
     from fairline.catalogue.purging import drop_expired
+    from fairline.catalogue.upkeep.collecting import collect_if_due
 
     try:
         sweep()
         drop_expired()
+        collect_if_due()
     except DatabaseError as error:
         logger.warning("The database is unavailable: %s", error)
         connection.close()

@@ -11,6 +11,7 @@ from fairline.catalogue import purging
 from fairline.catalogue.models import Comparison, Dataset, Erasure, Reading, Upload, UploadFile, Version, VersionFile
 from fairline.catalogue.parts import open_table
 from fairline.catalogue.services.erasure import bury, matching_names, matching_readings
+from fairline.catalogue.services.erasure_log import keep_in_bucket
 from fairline.catalogue.streams.cuts import period_files
 from fairline.tables.table import Table
 from fairline.toolkit.recipes import Run
@@ -22,6 +23,7 @@ from fairline.worker.storing import Store, result_name
 def erase(erasure_id: int) -> None:
     erasure = Erasure.objects.select_related("dataset__latest").get(pk=erasure_id)
     if erasure.erased is None:
+        keep_in_bucket(erasure)
         _erase(erasure, erasure.dataset)
     if erasure.cleaned_id:
         process_upload(erasure.cleaned_id)

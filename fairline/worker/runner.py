@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from django.db import Error, connection
 
-from fairline.catalogue import jobs, notices
+from fairline.catalogue import jobs, local_copies, notices
 from fairline.catalogue.models import Job
 from fairline.catalogue.outages import Outage, outage_behind
 from fairline.catalogue.processes import own_name
@@ -87,6 +87,7 @@ def _claim_afresh() -> Job | None:
 def run(job: Job) -> None:
     with guarded(job):
         _patiently(_attempt(job))
+    local_copies.give_back()
 
 
 def _attempt(job: Job) -> Callable[[], None]:

@@ -3,12 +3,10 @@
 import gzip
 import io
 import zipfile
-from pathlib import Path
 
 import openpyxl
 import pytest
 from django.apps import apps
-from django.core.files.storage import default_storage
 from openpyxl.comments import Comment
 from PIL import Image
 from pypdf.generic import NameObject
@@ -17,6 +15,7 @@ from fairline.catalogue.models import Dataset
 from fairline.worker.runner import work
 from tests.anonymisation.test_documents import W, paragraph, pdf_saying, zipped
 from tests.support.catalogue import DATASETS, body_of
+from tests.support.stored import stored_under
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -109,8 +108,7 @@ def unpacked(content):
 
 
 def stored_files(slug):
-    folder = Path(default_storage.path(str(Dataset.objects.get(slug=slug).uuid)))
-    return [path.read_bytes() for path in folder.rglob("*") if path.is_file()]
+    return list(stored_under(Dataset.objects.get(slug=slug).uuid).values())
 
 
 def is_anywhere(slug):

@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 import pytest
+from django.db import connection
 from rdflib import PROV, Graph, Literal, URIRef
 
 from fairline.catalogue.models import Link, SketchToken
@@ -42,7 +43,10 @@ def test_the_true_parent_is_linked_and_strangers_are_not(owner):
 
 
 def test_a_look_up_uses_the_index(db):
-    assert "USING INDEX" in SketchToken.objects.filter(value__in=[1, 2]).explain()
+    if connection.vendor == "postgresql":  # which rightly scans a table this small
+        connection.cursor().execute("SET LOCAL enable_seqscan = off")
+    plan = SketchToken.objects.filter(value__in=[1, 2]).explain()
+    assert "USING INDEX" in plan or "Index Cond" in plan
 
 
 def test_a_join_with_a_look_up_table_and_a_union(owner):

@@ -5,6 +5,7 @@ import re
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
 
 import httpx
 import jwt
@@ -182,6 +183,7 @@ def test_the_real_service_takes_its_providers_from_the_environment(issuer, signe
         service.run("user", "add", "market", "--openid", "market", "m1")
         assert service.api.get("/api/v1/me/", headers=bearer(signer, aud="catalogue")).json()["username"] == "market"
         # With no mail server, the request to confirm the address is a file.
+        link, home = f"{service.url}/accounts/confirm".encode(), service.home
         wait_for(
-            lambda: any(f"{service.url}/accounts/confirm" in one.read_text() for one in service.home.glob("mail/*"))
+            lambda: link in b"".join([*map(Path.read_bytes, home.glob("mail/*")), *service.stored("mail")])
         )

@@ -2,9 +2,7 @@
 
 import io
 import json
-import shutil
 from datetime import timedelta
-from pathlib import Path
 
 import polars as pl
 import pytest
@@ -22,6 +20,7 @@ from tests.support.catalogue import DATASETS, body_of
 from tests.support.needs import public_data
 from tests.support.routes import address_of, named_routes
 from tests.support.samples import readings
+from tests.support.stored import stored_under
 
 MAIL, PHONE = "zq.canary@example.org", "+44 20 7946 0958"
 
@@ -50,8 +49,8 @@ def crawl(client, slug, upload):
 
 def everything_stored(slug):
     rows = str([list(model.objects.values()) for model in apps.get_models()])
-    paths = [p for p in Path(default_storage.path(str(Dataset.objects.get(slug=slug).uuid))).rglob("*") if p.is_file()]
-    return rows + "".join(pl.read_parquet(p).write_json() if p.suffix == ".parquet" else p.read_text() for p in paths)
+    files = stored_under(Dataset.objects.get(slug=slug).uuid).items()
+    return rows + "".join(pl.read_parquet(b).write_json() if k.endswith(".parquet") else b.decode() for k, b in files)
 
 
 def erase(owner, slug, **target):
@@ -223,15 +222,17 @@ def test_grant_holders_are_told_and_a_restored_backup_is_erased_again(owner, out
     owner.api.put(f"{DATASETS}{slug}/grants/outsider/")
     owner.release(owner.upload(slug, orders()), reason="They agreed.")
     call_command("dumpdata", "catalogue", output=tmp_path / "backup.json")
-    shutil.copytree(store := default_storage.path(str(Dataset.objects.get().uuid)), tmp_path / "files")
+    files = stored_under(folder := Dataset.objects.get().uuid)
     erase(owner, slug, value=MAIL)
     notice = "Delete any copies"
     assert (notice in outsider.browser.get("/").text, notice in Client().get("/").text) == (True, False)
 
     call_command("flush", interactive=False)
     call_command("loaddata", tmp_path / "backup.json")
-    shutil.rmtree(store)
-    shutil.copytree(tmp_path / "files", store)
+    for key in stored_under(folder):
+        default_storage.delete(key)
+    for key, content in files.items():
+        default_storage.save(key, io.BytesIO(content))
     assert MAIL in everything_stored(slug)
     erase_again()
     work()

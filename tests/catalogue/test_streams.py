@@ -13,10 +13,10 @@ from django.utils import timezone
 from fairline.catalogue.access import ANYONE
 from fairline.catalogue.models import Change, Dataset, Job, Stream, StreamPart, VersionFile
 from fairline.catalogue.services.erasure import preview_person
-from fairline.catalogue.storage import local_path
 from fairline.catalogue.streams import find_stream, readings_between
 from fairline.worker.runner import work
 from tests.support.catalogue import DATASETS
+from tests.support.stored import stored_under
 
 START = datetime(2026, 3, 1, tzinfo=UTC)
 ADA, BOB = "ada.quill@example.org", "bob.finch@example.org"
@@ -315,9 +315,8 @@ def test_erasing_a_person_leaves_no_trace_and_everyone_else(stream, last, django
     assert len(stream.reasons()) == 1
     state = Stream.objects.get()
     assert set(state.metrics["sensors"]) == {BOB, "c"}
-    stored = [path for path in local_path(str(state.dataset.uuid)).rglob("*") if path.is_file()]
     contents = [
-        *(path.read_bytes() for path in stored),
+        *stored_under(state.dataset.uuid).values(),
         *filter(None, StreamPart.objects.values_list("content", flat=True)),
     ]
     assert not any(ADA in pl.read_parquet(BytesIO(content)).write_csv() for content in contents)

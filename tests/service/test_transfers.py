@@ -44,7 +44,7 @@ def test_a_cut_upload_resumes_and_arrives_whole(service, monkeypatch):
     assert (file["name"], file["sha256"]) == ("Höhe.csv", hashlib.sha256(content).hexdigest())
     assert service.api.get(f"{DATASETS}{slug}/versions/latest/files/Höhe.csv").content == content
     assert service.api.head(first.url, headers=TUS).status_code == 404
-    assert not list(service.home.glob(f"files/transfers/{first.url.split('/')[-2]}*"))
+    assert content[:50_000] not in service.stored("transfers")
 
 
 def start(person, length=4, name="data.csv"):

@@ -148,6 +148,20 @@ class Redis(Server):
         return False
 
 
+def s3_client(variables):
+    import boto3
+    from botocore.config import Config
+
+    return boto3.client(
+        "s3",
+        endpoint_url=variables["AWS_ENDPOINT_URL"],
+        aws_access_key_id=variables["AWS_ACCESS_KEY_ID"],
+        aws_secret_access_key=variables["AWS_SECRET_ACCESS_KEY"],
+        region_name=variables["AWS_DEFAULT_REGION"],
+        config=Config(retries={"total_max_attempts": 1}, read_timeout=10, proxies={}),
+    )
+
+
 class S3(Server):
     bucket = "fairline"
 
@@ -159,7 +173,7 @@ class S3(Server):
         (self.folder / "users.json").write_text(json.dumps({"identities": [user]}))
         names = [f"{part}.port{kind}" for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")]
         ports = dict(zip(names, free_ports(len(names)), strict=True))
-        self.port = ports["s3.port"]
+        self.port, self._ports = ports["s3.port"], list(ports.values())
         self.command = [
             *[weed, "server", "-dir=.", f"-ip={HOST}", f"-ip.bind={HOST}", f"-s3.ip.bind={HOST}"],
             *["-master.telemetry=false", "-master.raftHashicorp", "-master.electionTimeout=1s"],
@@ -170,6 +184,7 @@ class S3(Server):
         ]
         self.variables = {
             "FAIRLINE_STORAGE_URL": f"s3://{self.bucket}/files",
+            "FAIRLINE_SECRET_KEY": secrets.token_urlsafe(50),
             "AWS_ENDPOINT_URL": f"http://{HOST}:{self.port}",
             "AWS_ACCESS_KEY_ID": key,
             "AWS_SECRET_ACCESS_KEY": secret,
@@ -178,17 +193,7 @@ class S3(Server):
         }
 
     def client(self):
-        import boto3
-        from botocore.config import Config
-
-        return boto3.client(
-            "s3",
-            endpoint_url=self.variables["AWS_ENDPOINT_URL"],
-            aws_access_key_id=self.variables["AWS_ACCESS_KEY_ID"],
-            aws_secret_access_key=self.variables["AWS_SECRET_ACCESS_KEY"],
-            region_name=self.variables["AWS_DEFAULT_REGION"],
-            config=Config(retries={"total_max_attempts": 1}, read_timeout=10, proxies={}),
-        )
+        return s3_client(self.variables)
 
     def answers(self):
         """It listens some time before it can keep anything."""
@@ -200,6 +205,12 @@ class S3(Server):
                 client.create_bucket(Bucket=self.bucket)
             return client.put_object(Bucket=self.bucket, Key="ready", Body=b"ready")
         return False
+
+    def __exit__(self, *_):
+        self.kill()
+        for port in self._ports:
+            for left in Path("/tmp").glob(f"seaweedfs-*-grpc-{port}.sock"):
+                left.unlink(missing_ok=True)
 
 
 postgres, redis, s3 = Postgres, Redis, S3

@@ -11,6 +11,8 @@ from pathlib import Path
 
 import httpx
 
+from tests.support.production import own_places
+
 COMMAND = [sys.executable, "-m", "fairline"]
 
 
@@ -28,7 +30,7 @@ class Service:
         self.home, self.log = self.folder / "home", self.folder / "serve.log"
         inherited = {name: value for name, value in os.environ.items() if not name.startswith(("FAIRLINE_", "DJANGO_"))}
         inherited |= {name: os.environ[name] for name in ["FAIRLINE_NAME_MODEL"] if name in os.environ}
-        self.environment = inherited | {"FAIRLINE_HOME": str(self.home)} | variables
+        self.environment = inherited | own_places() | {"FAIRLINE_HOME": str(self.home)} | variables
         self.port = self.password = self.token = None
 
     def run(self, *arguments):
@@ -37,6 +39,16 @@ class Service:
         )
         assert done.returncode == 0, done.stderr
         return done.stdout.strip()
+
+    def stored(self, folder):
+        """The bytes of each file under a folder of the store."""
+        if not (url := self.environment.get("FAIRLINE_STORAGE_URL", "")).startswith("s3://"):
+            return [path.read_bytes() for path in (self.home / "files" / folder).rglob("*") if path.is_file()]
+        from tests.support.backends import s3_client
+
+        client, (bucket, _, prefix) = s3_client(self.environment), url.removeprefix("s3://").partition("/")
+        found = client.list_objects_v2(Bucket=bucket, Prefix=f"{prefix}/{folder}/").get("Contents", [])
+        return [client.get_object(Bucket=bucket, Key=one["Key"])["Body"].read() for one in found]
 
     def start(self):
         with self.log.open("w") as log:
