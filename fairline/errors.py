@@ -9,6 +9,10 @@ class ConflictError(InputError):
     """The request is sound, but the thing that it concerns is not in a state to allow it."""
 
 
+class QuotaError(InputError):
+    """It would take an organisation past what it may store."""
+
+
 class TooOftenError(Exception):
     """The caller should ask again after `wait` seconds."""
 

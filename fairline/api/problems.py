@@ -10,12 +10,13 @@ from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from rest_framework import exceptions
 
 from fairline.catalogue.outages import outage_behind
-from fairline.errors import ConflictError, GoneError, InputError, TooOftenError
+from fairline.errors import ConflictError, GoneError, InputError, QuotaError, TooOftenError
 from fairline.tables.limits import MAX_FILE_BYTES
 
 MEDIA_TYPE = "application/problem+json"
 _STATUSES = {
     ConflictError: 409,
+    QuotaError: 413,
     InputError: 400,
     SuspiciousOperation: 400,
     PermissionDenied: 403,

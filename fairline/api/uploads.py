@@ -2,7 +2,7 @@ from dataclasses import fields
 from typing import Any
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Prefetch, QuerySet, prefetch_related_objects
 from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_field
 from rest_framework import serializers
 from rest_framework.generics import ListAPIView
@@ -13,6 +13,7 @@ from rest_framework.views import APIView
 from fairline.api.authentication import signed_in
 from fairline.api.fields import validated
 from fairline.api.versions import FileSerializer, describe_comparison, describe_file, describe_files
+from fairline.catalogue import quotas
 from fairline.catalogue.access import Access, find_dataset
 from fairline.catalogue.links import link
 from fairline.catalogue.lookups import find_upload
@@ -98,19 +99,21 @@ class UploadSerializer(serializers.ModelSerializer[Upload]):
     @extend_schema_field(FileSerializer(many=True))
     def get_files(self, upload: Upload) -> list[Json]:
         """What was sent. Where the version has those bytes, the links are the version's, which others can use."""
-        released = describe_files(upload.version, Access.DATA) if upload.version else []
+        sent = _files_of(upload)
+        kept = upload.version.files.filter(file__in=[file.file_id for file in sent]) if upload.version else None
+        released = [] if kept is None else describe_files(kept.select_related("file"), Access.DATA)
         by_bytes = {file["sha256"]: file for file in released}
         by_name = {(file["name"], file["sha256"]): file for file in released}
         return [
             by_name.get((file.name, file.file.sha256)) or by_bytes.get(file.file.sha256) or _as_sent(upload, file)
-            for file in upload.files.all()
+            for file in sent
             if not file.superseded
         ]
 
     @extend_schema_field(FileSerializer(many=True))
     def get_originals(self, upload: Upload) -> list[Json]:
         """The files that a standing recipe's result or an anonymised copy has replaced."""
-        return [_as_sent(upload, file) for file in upload.files.all() if file.superseded and not file.made]
+        return [_as_sent(upload, file) for file in _files_of(upload) if file.superseded and not file.made]
 
     def get_copies(self, upload: Upload) -> list[Json]:
         """The anonymised copies that a held upload can be released as."""
@@ -124,6 +127,15 @@ class UploadSerializer(serializers.ModelSerializer[Upload]):
         ]
 
 
+def _sent_files() -> "Prefetch[str]":
+    return Prefetch("files", UploadFile.objects.select_related("file"))
+
+
+def _files_of(upload: Upload) -> list[UploadFile]:
+    prefetch_related_objects([upload], _sent_files())
+    return list(upload.files.all())
+
+
 def _as_sent(upload: Upload, file: UploadFile) -> Json:
     route = "api-upload-original" if file.superseded else "api-upload-file"
     described = describe_file(file, link(route, upload.dataset.slug, upload.uuid, file.name))
@@ -135,9 +147,7 @@ class Uploads(ListAPIView[Upload]):
 
     def get_queryset(self) -> QuerySet[Upload]:
         uploads = find_dataset(self.request.user, self.kwargs["slug"], Access.MAINTAIN).uploads
-        return uploads.select_related("version__dataset", "comparison__old").prefetch_related(
-            "files__file", "version__files__file"
-        )
+        return uploads.select_related("version__dataset", "comparison__old").prefetch_related(_sent_files())
 
     @extend_schema(
         request={"multipart/form-data": SubmissionSerializer},
@@ -146,7 +156,9 @@ class Uploads(ListAPIView[Upload]):
     )
     def post(self, request: Request, slug: str) -> Response:
         """Send files. Ask the returned address until the state is no longer `processing`."""
-        find_dataset(request.user, slug, Access.MAINTAIN)  # before the body is read
+        dataset = find_dataset(request.user, slug, Access.MAINTAIN)  # before the body is read
+        if "Idempotency-Key" not in request.headers:  # a repeat needs no room
+            quotas.check_declared(dataset, request.headers.get("Content-Length", ""))
         sent = validated(SubmissionSerializer, request)
         options = {
             option.name: sent.pop(option.name)

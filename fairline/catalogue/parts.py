@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import TemporaryUploadedFile
 
+from fairline.catalogue.keys import save_with_checksum
 from fairline.catalogue.models import Marks, StoredTable
 from fairline.catalogue.storage import local_path
 from fairline.tables.options import ReadOptions
@@ -22,7 +22,7 @@ _MARKS_KEPT = 1_000
 def save_parts(table: "Table", prefix: str) -> list[str]:
     with TemporaryUploadedFile("part.parquet", None, None, None) as part:
         table.data.lazy().sink_parquet(part.temporary_file_path(), compression="lz4", row_group_size=_ROW_GROUP)
-        return [default_storage.save(f"{prefix}/0.parquet", part)]
+        return [save_with_checksum(f"{prefix}/", part, ".parquet")]
 
 
 def open_parts(keys: list[str], **details: Any) -> "Table":

@@ -8,44 +8,45 @@ from typing import Any
 from django.conf import settings
 from django.core.files.storage import default_storage
 from django.db import connection, transaction
-from django.db.models import QuerySet
+from django.db.models import Model, QuerySet
 from django.db.models.signals import pre_delete
-from django.dispatch import receiver
 from django.utils import timezone
 
-from fairline.catalogue.models import (
-    Baseline,
-    ChangeIndex,
-    Copy,
-    File,
-    StoredCollection,
-    StoredTable,
-    StreamPart,
-    SyntheticSample,
-    Transfer,
-    UploadFile,
-    VersionFile,
-)
+from fairline.catalogue import jobs
+from fairline.catalogue.keys import HOLDERS
+from fairline.catalogue.models import Copy, Dataset, File, Job, Transfer, UploadFile, VersionFile
 
 
-@receiver(pre_delete, sender=File)
-@receiver(pre_delete, sender=StoredTable)
-@receiver(pre_delete, sender=ChangeIndex)
-@receiver(pre_delete, sender=Transfer)
-@receiver(pre_delete, sender=Baseline)
-@receiver(pre_delete, sender=SyntheticSample)
-@receiver(pre_delete, sender=StoredCollection)
-def _delete_stored(
-    instance: File | StoredTable | StoredCollection | ChangeIndex | Transfer | Baseline | SyntheticSample, **_: Any
-) -> None:
-    for key in [instance.key] if isinstance(instance, File) else instance.parts:
-        transaction.on_commit(partial(default_storage.delete, key))
+def _delete_stored(sender: type[Model], instance: Model, **_: Any) -> None:
+    for key in HOLDERS[sender].keys_of(instance):
+        transaction.on_commit(partial(_delete_or_collect, key))
 
 
-@receiver(pre_delete, sender=StreamPart)
-def _delete_readings(instance: StreamPart, **_: Any) -> None:
-    for key in filter(None, [instance.key, instance.fingerprints]):
-        transaction.on_commit(partial(default_storage.delete, key))
+def _delete_or_collect(key: str) -> None:
+    """The rows are gone for good, so a store that is away must not fail the caller. The job waits for it."""
+    try:
+        delete_bytes(key)
+    except OSError:
+        if not Job.objects.filter(kind=Job.Kind.COLLECTION, state=Job.State.QUEUED).exists():
+            jobs.enqueue(Job.Kind.COLLECTION, 0)
+
+
+for _model in HOLDERS:
+    pre_delete.connect(_delete_stored, _model)
+
+
+def delete_bytes(key: str) -> bool:
+    """Only an original's key can be taken again, by the same bytes arriving. They then stay."""
+    dataset, original, sha256 = key.partition("/files/")
+    if not original:
+        default_storage.delete(key)
+        return True
+    with transaction.atomic():
+        locked = Dataset.objects.select_for_update().filter(uuid=dataset).first()  # as `store_file` does
+        if locked and locked.files.filter(sha256=sha256).exists():
+            return False
+        default_storage.delete(key)
+    return True
 
 
 def expiry() -> datetime:

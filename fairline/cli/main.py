@@ -4,7 +4,7 @@ from typing import NoReturn
 
 import click
 
-from fairline.cli import admin, learning, local, remote
+from fairline.cli import admin, learning, local, remote, upkeep
 from fairline.errors import InputError
 
 _BAD_INPUT = 2
@@ -12,7 +12,7 @@ _INTERRUPTED = 130
 
 
 @click.group(
-    commands=[*local.COMMANDS, *learning.COMMANDS, *remote.COMMANDS, *admin.COMMANDS],
+    commands=[*local.COMMANDS, *learning.COMMANDS, *remote.COMMANDS, *admin.COMMANDS, *upkeep.COMMANDS],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="fairline")

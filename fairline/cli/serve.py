@@ -97,7 +97,10 @@ def _prepare(*, demo: bool) -> str:
     from fairline.catalogue.services.accounts import add_user
     from fairline.catalogue.services.erasure_log import erase_again
 
-    erase_again()
+    try:
+        erase_again()
+    except OSError as error:
+        raise InputError(f"Cannot read the erasure log. {error.strerror}.") from error
     admin = User.objects.filter(is_superuser=True).first()
     if admin is None and not User.objects.filter(username="admin").exists():
         admin, password = add_user("admin", admin=True)

@@ -6,8 +6,8 @@ from pathlib import Path
 from uuid import uuid4
 
 from django.core.files.base import ContentFile
-from django.core.files.storage import default_storage
 
+from fairline.catalogue.keys import save_with_checksum
 from fairline.catalogue.models import Dataset, Reading, StoredCollection, StoredPicture
 from fairline.learning.images.archives import is_collection
 from fairline.learning.images.collection import Collection, Picture
@@ -38,7 +38,7 @@ def gallery_of(path: Path, dataset: Dataset) -> Gallery | None:
 
     found = read_collection(path, thumbnails=True)
     stored = StoredCollection(classes=list(found.classes.items()), profile=profile_collection(found))
-    stored.parts, spans = _save_thumbnails(found.pictures, f"{dataset.uuid}/thumbnails/{uuid4().hex}")
+    stored.parts, spans = save_thumbnails(found.pictures, dataset)
     places, findings = {name: i for i, name in enumerate(found.classes)}, _findings_by_file(stored.profile)
     rows = []
     for picture, span in zip(found.pictures, spans, strict=True):
@@ -60,7 +60,8 @@ def _findings_by_file(profile: Json) -> dict[str, list[Json]]:
     return found
 
 
-def _save_thumbnails(pictures: list[Picture], folder: str) -> tuple[list[str], list[list[int]]]:
+def save_thumbnails(pictures: list[Picture], dataset: Dataset) -> tuple[list[str], list[list[int]]]:
+    folder = f"{dataset.uuid}/thumbnails/{uuid4().hex}"
     parts: list[str] = []
     spans = []
     for start in range(0, len(pictures), _THUMBNAILS_IN_A_PART):
@@ -68,7 +69,7 @@ def _save_thumbnails(pictures: list[Picture], folder: str) -> tuple[list[str], l
         for picture in pictures[start : start + _THUMBNAILS_IN_A_PART]:
             spans.append([len(parts), len(content), len(content) + len(picture.thumbnail)])
             content += picture.thumbnail
-        parts.append(default_storage.save(f"{folder}-{len(parts)}", ContentFile(bytes(content))))
+        parts.append(save_with_checksum(f"{folder}-{len(parts)}-", ContentFile(bytes(content))))
     return parts, spans
 
 

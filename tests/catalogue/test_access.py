@@ -54,6 +54,7 @@ TABLE = {
     ("listed", "-"): """organisation""",
     ("listed", "admin"): """api-organisation""",
     ("member", "-"): """api-members""",
+    ("member", "site"): """storage api-storage""",
     ("member", "member"): """members""",
     ("admin", "-"): """harvest-run api-harvest-run audit api-audit""",
     ("admin", "admin"): """harvest-sources harvest-source api-harvest-sources api-harvest-source api-harvest-runs

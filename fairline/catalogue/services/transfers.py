@@ -10,6 +10,8 @@ from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import TemporaryUploadedFile, UploadedFile
 from django.shortcuts import get_object_or_404
 
+from fairline.catalogue import quotas
+from fairline.catalogue.keys import save_with_checksum
 from fairline.catalogue.models import Transfer, User
 from fairline.catalogue.models.people import in_days
 from fairline.errors import ConflictError, InputError
@@ -24,6 +26,7 @@ def start_transfer(user: User, name: str, length: int) -> Transfer:
     check_limit(user.transfers.count() + 1, _MOST_OPEN, "one user's unfinished transfers")
     if not name or not name.isprintable() or name.rpartition("/")[2] in ("", ".", ".."):
         raise InputError("Give the file's name, as filename in Upload-Metadata.")
+    quotas.check_transfer(user, length)
     return user.transfers.create(name=str(UploadedFile(name=name).name), length=length, expires=in_days(1))
 
 
@@ -36,6 +39,7 @@ def receive(transfer: Transfer, offset: int, read: Callable[[int], bytes]) -> Tr
     if offset != transfer.offset:
         raise ConflictError(f"The transfer has {transfer.offset} bytes, so it must go on from there.")
     check_limit(len(transfer.parts) + 1, _MOST_PIECES, "a transfer's pieces")
+    quotas.check_transfer(transfer.user, transfer.length - offset)
     with TemporaryUploadedFile("piece", None, 0, None) as piece:
         for block in _blocks(read):
             if offset + piece.tell() + len(block) > transfer.length:
@@ -45,7 +49,7 @@ def receive(transfer: Transfer, offset: int, read: Callable[[int], bytes]) -> Tr
         if not (size := piece.tell()):
             return transfer
         piece.size = size
-        key = default_storage.save(f"transfers/{transfer.uuid}-{uuid4().hex}", piece)
+        key = save_with_checksum(f"transfers/{transfer.uuid}-{uuid4().hex}-", piece)
     transfer.offset, transfer.parts, transfer.expires = offset + size, [*transfer.parts, key], in_days(1)
     unmoved = Transfer.objects.filter(pk=transfer.pk, offset=offset)
     if not unmoved.update(offset=transfer.offset, parts=transfer.parts, expires=transfer.expires):

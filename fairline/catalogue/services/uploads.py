@@ -10,7 +10,7 @@ from uuid import UUID
 from django.core.files import File as DjangoFile
 from django.db import transaction
 
-from fairline.catalogue import audit, jobs, purging
+from fairline.catalogue import audit, jobs, purging, quotas
 from fairline.catalogue.access import Access, find_dataset
 from fairline.catalogue.lookups import find_upload
 from fairline.catalogue.models import Dataset, File, Job, Upload, UploadFile, User
@@ -55,6 +55,7 @@ def submit_upload(
     joined = list(map(Joined, transferred))
     stored = _store(dataset, [*files, *joined], [*checksums, *map(checksum_of, joined)], sha256, removes=bool(remove))
     with transaction.atomic():
+        quotas.check_files(dataset, {file.sha256: file.size for file in stored.values()}, lock=True)
         Dataset.objects.select_for_update().get(pk=dataset.pk)
         if earlier := _sent_before(dataset, user, key, digest):  # its twin arrived at the same time
             return earlier
@@ -85,6 +86,7 @@ def _store(
         raise InputError(f"Two files are called {listed(map(quoted, repeated))}.")
     if promised and sorted(map(str.lower, promised)) != sorted(checksums):
         raise ConflictError("What arrived does not match the checksums. Send it again.")
+    quotas.check_files(dataset, {sha256: content.size for sha256, content in zip(checksums, files, strict=True)})
     return dict(zip(names, map(partial(store_file, dataset), files, checksums), strict=True))
 
 

@@ -6,6 +6,7 @@ from hashlib import sha256
 from django.db import transaction
 from django.utils import timezone
 
+from fairline.catalogue import quotas
 from fairline.catalogue.models import Dataset, Receipt, SetAside, Stream, User
 from fairline.catalogue.streams.cuts import queue_checks
 from fairline.catalogue.streams.parts import new_part
@@ -37,6 +38,7 @@ def append_batch(user: User, slug: str, body: bytes, media_type: str, key: str =
             if earlier.digest != digest:
                 raise ConflictError("This idempotency key was used for something else.")
             return earlier
+        quotas.check_room(dataset.organisation, len(body))
         fit(batch, stream, _options(stream, dataset))
         repeated = drop_repeats(batch, stream)
         counts = {"accepted": batch.readings.height, "repeated": repeated, "set_aside": len(batch.set_aside)}

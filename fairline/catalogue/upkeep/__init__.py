@@ -1,0 +1,1 @@
+"""Looking after an installation: verifying, collecting, backing up and restoring."""
