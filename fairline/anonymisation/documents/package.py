@@ -1,21 +1,22 @@
 """Office files as what they are: zip archives of XML parts."""
 
 import re
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZipFile
 
 from lxml import etree
 
 from fairline.errors import InputError
 from fairline.tables.limits import MAX_WORKBOOK_BYTES, check_limit, unpacking_allowance
+from fairline.tables.reading.archives import unpacking
 
 Element = etree._Element
 
 # A parsed part takes about ten times its size in memory.
 _MAX_PARSED_BYTES = 200_000_000
+_DAMAGED = "The document is damaged or protected by a password."
 _OPAQUE_PARTS = {
     "pictures": r"((xl|word)/)?media/.+|Pictures/.+",
     "embedded files": r"(xl|word)/(embeddings/.+|afchunk.*)|Object \d+",
@@ -34,13 +35,13 @@ _ENDINGS = {"s": " ", "del": " ", "fldChar": " ", "tab": "\t", "noBreakHyphen": 
 @contextmanager
 def opened(path: Path) -> Iterator[ZipFile]:
     try:
-        with ZipFile(path) as archive:
+        with unpacking(_DAMAGED), ZipFile(path) as archive:
             # zipfile never unpacks more than a member declares, so the declared sizes can be trusted.
             allowed = min(MAX_WORKBOOK_BYTES, unpacking_allowance(path.stat().st_size))
             check_limit(sum(part.file_size for part in archive.infolist()), allowed, "this document's unpacked bytes")
             yield archive
-    except (BadZipFile, EOFError, zlib.error, RuntimeError, etree.XMLSyntaxError) as error:
-        raise InputError("The document is damaged or protected by a password.") from error
+    except etree.XMLSyntaxError as error:
+        raise InputError(_DAMAGED) from error
 
 
 def parse(xml: bytes) -> Element:

@@ -15,7 +15,7 @@ from fairline.anonymisation.media.faces import count_likely, find_faces, likely
 from fairline.anonymisation.media.kinds import IMAGE_SUFFIXES, Sighting, Style
 from fairline.anonymisation.media.metadata import identifying_fields
 from fairline.errors import InputError
-from fairline.tables.limits import check_limit
+from fairline.tables.limits import LimitError, check_limit
 
 _MAX_PIXELS = 80_000_000
 _DEEP_MODES = {"I", "F", "I;16", "I;16L", "I;16B"}
@@ -70,7 +70,7 @@ def _opened(path: Path) -> Iterator[Image.Image]:
     except InputError:
         raise
     except Image.DecompressionBombError as error:
-        raise InputError(f"The picture is too large to check: the limit is {_MAX_PIXELS:,} pixels.") from error
+        raise LimitError("the pixels in a picture", _MAX_PIXELS) from error
     except (OSError, ValueError, SyntaxError, EOFError, TypeError) as error:
         raise InputError("The picture is damaged, or in a format that cannot be checked.") from error
 

@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZipFile
 
 from fairline.errors import InputError
 from fairline.phrases import listed, quoted
 from fairline.tables.limits import MAX_FILE_BYTES, check_limit, unpacking_allowance
 from fairline.tables.options import Precedent, ReadOptions
-from fairline.tables.reading.archives import Allowance, members
+from fairline.tables.reading.archives import ZIP_DAMAGE, Allowance, members
 from fairline.tables.reading.columns import type_grid
 from fairline.tables.reading.delimited import delimited_grid
 from fairline.tables.reading.dialect import detect_encoding
@@ -200,7 +200,7 @@ def _zip_form(path: Path, suffix: str) -> str:
     try:
         with ZipFile(path) as archive:
             names = set(archive.namelist())
-    except BadZipFile as error:
+    except ZIP_DAMAGE as error:
         raise InputError("The file is damaged or cut short.") from error
     if names & {"xl/workbook.xml", "xl/workbook.bin"} or ("content.xml" in names and suffix in PROMISING):
         return "workbook"

@@ -1,6 +1,5 @@
 """Excel and OpenDocument workbooks. Each sheet with anything on it is a table."""
 
-import re
 from collections.abc import Iterator, Sequence
 from datetime import date, time, timedelta
 from functools import partial
@@ -12,14 +11,15 @@ import polars as pl
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum
 
 from fairline.errors import InputError
-from fairline.tables.limits import MAX_SHEET_CELLS, MAX_WORKBOOK_BYTES, check_limit, unpacking_allowance
+from fairline.tables.limits import MAX_WORKBOOK_BYTES, check_limit, unpacking_allowance
 from fairline.tables.options import Precedent, ReadOptions
+from fairline.tables.reading.archives import unpacking
 from fairline.tables.reading.body import data_rows
 from fairline.tables.reading.grid import Grid, Remarks, text_schema
 from fairline.tables.reading.layout import HEAD_ROWS, find_layout
-from fairline.tables.reading.uncalculated import column_number, uncalculated_notes
+from fairline.tables.reading.spans import check_spans
+from fairline.tables.reading.uncalculated import uncalculated_notes
 
-_DIMENSION = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d+)"')
 _EXACT_INTEGERS = 2.0**53
 
 
@@ -47,21 +47,21 @@ def _sheets(path: Path) -> Iterator[tuple[str, list[list[Any]]]]:
                 )
     except CalamineError as error:
         raise InputError(f"The workbook is damaged or protected by a password: {error}") from error
+    except BaseException as error:
+        # A panic in Rust has a class that cannot be imported, and is no Exception.
+        if type(error).__name__ != "PanicException" and not isinstance(error, OverflowError):
+            raise
+        raise InputError(f"The workbook has a value that cannot be read: {error}.") from error
 
 
 def _check_size(path: Path) -> None:
     """A sheet is held in memory as a full rectangle, however few of its cells are filled."""
     if not is_zipfile(path):
         return
-    with ZipFile(path) as archive:
+    with unpacking("The workbook is damaged or protected by a password."), ZipFile(path) as archive:
         allowed = min(MAX_WORKBOOK_BYTES, unpacking_allowance(path.stat().st_size))
         check_limit(sum(member.file_size for member in archive.infolist()), allowed, "this workbook's unpacked bytes")
-        for name in archive.namelist():
-            if name.startswith("xl/worksheets/") and name.endswith(".xml"):
-                with archive.open(name) as sheet:
-                    if corner := _DIMENSION.search(sheet.read(4096)):
-                        width = column_number(corner[1])
-                        check_limit(width * int(corner[2]), MAX_SHEET_CELLS, "the cells that a sheet spans")
+        check_spans(archive)
 
 
 def _batches(rows: Sequence[Sequence[Any]], headings: Sequence[str], remarks: Remarks) -> Iterator[pl.DataFrame]:

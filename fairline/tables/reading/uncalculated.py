@@ -4,15 +4,15 @@ Calamine gives such a cell as an empty one, so they are looked for in the sheet'
 """
 
 import re
-import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import IO
 from xml.etree.ElementTree import ParseError, fromstring
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZipFile
 
 from fairline.phrases import counted, listed, quoted
+from fairline.tables.reading.archives import ZIP_DAMAGE
 
 _BLOCK_BYTES = 4_000_000
 _ANY_FORMULA = re.compile(rb"[<:]f[ >/]")
@@ -33,7 +33,7 @@ def uncalculated_notes(path: Path, sheet: str, headings: Sequence[str]) -> list[
     try:
         with ZipFile(path) as archive, archive.open(_member(archive, sheet)) as xml:
             counts = Counter(_uncalculated_columns(xml))
-    except (BadZipFile, KeyError, ParseError, zlib.error):
+    except (*ZIP_DAMAGE, LookupError, ParseError):
         return []  # another kind of workbook; damage is for Calamine to report
     if not counts:
         return []
