@@ -1,6 +1,7 @@
+from collections.abc import Iterable
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import QuerySet, prefetch_related_objects
 from django.http import HttpResponse
 from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_field
 from rest_framework import serializers
@@ -12,9 +13,9 @@ from rest_framework.views import APIView
 from fairline.api.authentication import maintainer
 from fairline.api.fields import validated
 from fairline.catalogue.access import Access, find_dataset
-from fairline.catalogue.links import link
-from fairline.catalogue.lookups import find_version, visible_comparison, with_details
-from fairline.catalogue.models import Comparison, Version
+from fairline.catalogue.links import absolute, link
+from fairline.catalogue.lookups import find_version, served_files, visible_comparison, with_details
+from fairline.catalogue.models import Comparison, Version, VersionFile
 from fairline.catalogue.models.files import NamedFile
 from fairline.catalogue.services.lineage import overrule_relation
 from fairline.catalogue.services.withdrawal import withdraw_version
@@ -47,9 +48,8 @@ def describe_file(file: NamedFile, download_url: str | None) -> Json:
     return described
 
 
-def describe_files(version: Version, access: int) -> list[Json]:
-    address = ("api-version-file", version.dataset.slug, version.number)
-    return [describe_file(f, link(*address, f.name) if access >= Access.DATA else None) for f in version.files.all()]
+def describe_files(files: Iterable[VersionFile], access: int) -> list[Json]:
+    return [describe_file(file, absolute(file.download_path) if access >= Access.DATA else None) for file in files]
 
 
 def describe_comparison(comparison: Comparison) -> Json:
@@ -101,7 +101,8 @@ class VersionSerializer(serializers.ModelSerializer[Version]):
 
     @extend_schema_field(FileSerializer(many=True))
     def get_files(self, version: Version) -> list[Json]:
-        return describe_files(version, version.dataset.access)
+        prefetch_related_objects([version], served_files())
+        return describe_files(version.files.all(), version.dataset.access)
 
 
 class Versions(ListAPIView[Version]):

@@ -11,6 +11,8 @@ from fairline.catalogue.models import Comparison, Link, Reading, StoredTable, Up
 from fairline.errors import GoneError, InputError
 from fairline.phrases import quoted
 
+READINGS_AT_ONCE = 10_000  # SQLite limits the variables of a query
+
 
 def find_user(username: str) -> User:
     if (found := User.objects.filter(username=username).first()) is None:
@@ -18,17 +20,20 @@ def find_user(username: str) -> User:
     return found
 
 
-def with_details(versions: QuerySet[Version]) -> QuerySet[Version]:
-    served = VersionFile.objects.filter(version__state=Version.State.RELEASED)
-    files = Prefetch("files", served.select_related("file", "reading").defer("reading__scan"))
-    return versions.select_related("previous", "comparison").prefetch_related(files)
+def served_files(**conditions: object) -> "Prefetch[str]":
+    served = VersionFile.objects.filter(version__state=Version.State.RELEASED, **conditions)
+    return Prefetch("files", served.select_related("file", "reading").defer("reading__scan", "reading__options"))
+
+
+def with_details(versions: QuerySet[Version], **file_conditions: object) -> QuerySet[Version]:
+    return versions.select_related("previous", "comparison").prefetch_related(served_files(**file_conditions))
 
 
 def find_version(user: Visitor, slug: str, number: str, needed: Access = Access.METADATA) -> Version:
-    """`latest` stands for the newest released version."""
+    """`latest` stands for the newest released version. Its files, which may be thousands, are not loaded."""
     dataset = find_dataset(user, slug, needed)
     wanted = Q(pk=dataset.latest_id) if number == "latest" else Q(number=number)
-    version = get_object_or_404(with_details(dataset.versions.all()), wanted)
+    version = get_object_or_404(dataset.versions.select_related("previous", "comparison"), wanted)
     return still_served(version)
 
 
@@ -43,10 +48,10 @@ def still_served(version: Version) -> Version:
 
 
 def find_file(user: Visitor, slug: str, number: str, name: str) -> VersionFile:
-    for file in find_version(user, slug, number, Access.DATA).files.all():
-        if file.name == name:
-            return file
-    raise Http404("This version has no such file.")
+    files = find_version(user, slug, number, Access.DATA).files.select_related("file", "reading")
+    if (file := files.defer("reading__scan").filter(name=name).first()) is None:
+        raise Http404("This version has no such file.")
+    return file
 
 
 def find_table(reading: Reading | None, name: str | None) -> StoredTable:

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from urllib.parse import quote
 
 from pyoxigraph import NamedNode, Triple
 
 from fairline.provenance.prov import measurement
 from fairline.provenance.rdf import EU, describe, iri, related, term, typed
-from fairline.provenance.records import FileRecord, Record, TableRecord, VersionRecord
+from fairline.provenance.records import FILES_IN_DETAIL, FileRecord, Record, TableRecord, VersionRecord
 from fairline.provenance.vocabulary import metric_name
 
 _SPELT_ALIKE = "CSV TSV XLS XLSX ODS JSON GEOJSON PARQUET ZIP TXT PDF XML HTML PNG JPEG TIFF KML SHP DOC DOCX"
@@ -26,8 +27,9 @@ def distribution_iris(holder: Record | VersionRecord) -> list[NamedNode]:
 
 
 def distribution_triples(holder: Record | VersionRecord) -> Iterator[Triple]:
-    for subject, file in zip(distribution_iris(holder), holder.files, strict=True):
-        yield from file_triples(subject, file, holder)
+    """Columns and measures are most of a file's triples, so only the first files have their tables described."""
+    for position, (subject, file) in enumerate(zip(distribution_iris(holder), holder.files, strict=True)):
+        yield from file_triples(subject, file if position < FILES_IN_DETAIL else replace(file, tables=[]), holder)
 
 
 def file_triples(subject: NamedNode, file: FileRecord, holder: Record | VersionRecord) -> Iterator[Triple]:

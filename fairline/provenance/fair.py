@@ -42,7 +42,7 @@ def _share(checks: list[Check]) -> float:
 
 def _checks(dataset: Dataset, version: Version | None) -> list[Check]:
     """In the order in which they are best fixed. None looks at the data, so anyone may see the result."""
-    formats = {format_of(file.name) for file in version.files.all()} if version else set()
+    formats = set(map(format_of, version.files.values_list("name", flat=True))) if version else set()
     listed, terms = dataset.visibility != Dataset.Visibility.PRIVATE, version or dataset
     related = dataset.documentation or dataset.references or dataset.standards or (version and version.previous_id)
     later = " It applies from the next version." if version else ""

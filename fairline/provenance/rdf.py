@@ -94,7 +94,9 @@ def describe(subject: NamedNode, types: str, properties: dict[str, Any]) -> Iter
         yield Triple(subject, term("rdf:type"), term(name))
     for name, values in properties.items():
         for value in values if isinstance(values, list) else [values]:
-            if value is not None and value != "":
+            if isinstance(value, NamedNode):  # most are, and comparing one with text is slow
+                yield Triple(subject, term(name), value)
+            elif value is not None and value != "":
                 yield Triple(subject, term(name), _node(value))
 
 

@@ -1,15 +1,17 @@
 """The one description of a dataset, within what the asking user may see. Every metadata format is mapped from it."""
 
+from collections import defaultdict
 from collections.abc import Iterable
+from copy import copy
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
-from django.db.models import Prefetch, QuerySet, prefetch_related_objects
+from django.db.models import Prefetch, prefetch_related_objects
 
 from fairline.catalogue.access import ANYONE, Access, Visitor, shows_outline
 from fairline.catalogue.licences import licence_url
 from fairline.catalogue.links import absolute
-from fairline.catalogue.lookups import links_for, visible_comparison, with_details
+from fairline.catalogue.lookups import READINGS_AT_ONCE, links_for, served_files, visible_comparison, with_details
 from fairline.catalogue.models import (
     Baseline,
     Dataset,
@@ -24,6 +26,9 @@ from fairline.catalogue.models.files import format_of
 from fairline.catalogue.outlines import describe_column
 from fairline.catalogue.services.market_offers import load_offers
 from fairline.plain import Json
+
+FILES_IN_DETAIL = 100  # of each version, on its page and in RDF
+_Tables = defaultdict[int, list[StoredTable]]  # by reading
 
 
 @dataclass
@@ -84,23 +89,32 @@ class Record:
         return next(one for one in self.versions if one.version.number == number)
 
 
-def records_of(datasets: Iterable[Dataset], user: Visitor = ANYONE) -> list[Record]:
-    """In a fixed number of queries. The datasets must come from the access policy, for this same user."""
+def records_of(datasets: Iterable[Dataset], user: Visitor = ANYONE, *, files_of: int | None = None) -> list[Record]:
+    """With no query for each dataset, version or file. The datasets must come from the access policy, for this same user.
+
+    With `files_of`, the key of a version, the other versions come without their files.
+    """
     found = list(datasets)
-    versions = Prefetch("versions", with_details(Version.objects.all()))
+    if files_of is None:
+        versions = Prefetch("versions", with_details(Version.objects.all()))
+    else:
+        versions = Prefetch(
+            "versions", with_details(Version.objects.all(), version=files_of).defer("comparison__files")
+        )
     links = Prefetch("versions__sources", links_for(user).exclude(state=Link.State.SUGGESTED))
-    tables = Prefetch("versions__files__reading__tables", _outlines())
-    prefetch_related_objects(found, "organisation", versions, tables, links, _streams(), *_learnt())
+    prefetch_related_objects(found, "organisation", versions, links, _streams(), *_learnt())
     load_offers(found)
-    return [_record(dataset, dataset.versions.all()) for dataset in found]
+    tables = _outlines(version for dataset in found for version in dataset.versions.all())
+    return [_record(dataset, dataset.versions.all(), tables) for dataset in found]
 
 
 def record_at(dataset: Dataset, version: Version | None) -> Record:
-    """With only this version, which must have come `with_details`. It costs a page two more queries."""
-    versions = [version] if version else []
-    prefetch_related_objects(versions, Prefetch("files__reading__tables", _outlines()))
+    """For a page: with only this version, and only its first files."""
+    versions = [copy(version)] if version else []  # the caller's own goes on to stand for all its files
+    first = served_files(pk__in=VersionFile.objects.filter(version=version).values("pk")[:FILES_IN_DETAIL])
+    prefetch_related_objects(versions, first)
     prefetch_related_objects([dataset], _streams())
-    return _record(dataset, versions)
+    return _record(dataset, versions, _outlines(versions))
 
 
 def _streams() -> "Prefetch[str]":
@@ -114,12 +128,18 @@ def _learnt() -> "list[Prefetch[str]]":
     ]
 
 
-def _outlines() -> QuerySet[StoredTable]:
-    return StoredTable.objects.only("reading", "name", "rows", "columns", "quality")
+def _outlines(versions: Iterable[Version]) -> _Tables:
+    """Not prefetched, which would build a query set for each of thousands of files."""
+    readings = list({file.reading_id for version in versions for file in version.files.all()})
+    outlines, found = StoredTable.objects.only("reading", "name", "rows", "columns", "quality"), defaultdict(list)
+    for start in range(0, len(readings), READINGS_AT_ONCE):
+        for table in outlines.filter(reading__in=readings[start : start + READINGS_AT_ONCE]):
+            found[table.reading_id].append(table)
+    return found
 
 
-def _record(dataset: Dataset, included: Iterable[Version]) -> Record:
-    versions, remote = list(map(_version, included)), dataset.remote
+def _record(dataset: Dataset, included: Iterable[Version], tables: _Tables) -> Record:
+    versions, remote = [_version(version, tables) for version in included], dataset.remote
     latest = next((one for one in versions if one.version.pk == dataset.latest_id), None)
     return Record(
         dataset=dataset,
@@ -163,21 +183,21 @@ def _remote_file(file: Json, dataset: Dataset) -> FileRecord:
     return FileRecord(**fields)
 
 
-def _version(version: Version) -> VersionRecord:
+def _version(version: Version, tables: _Tables) -> VersionRecord:
     url, comparison = absolute(version.get_absolute_url()), visible_comparison(version)
-    files = [_file(file, url) for file in version.files.all()]
+    files = [_file(file, url, tables[file.reading_id]) for file in version.files.all()]
     return VersionRecord(
         version, url, version.license and licence_url(version.license), comparison.summary if comparison else "", files
     )
 
 
-def _file(file: VersionFile, page: str) -> FileRecord:
+def _file(file: VersionFile, page: str, tables: list[StoredTable]) -> FileRecord:
     dataset = file.version.dataset
     record = FileRecord(file.name, page, file.media_type, format_of(file.name), file.file.size)
     if dataset.access >= Access.DATA:
         record.download_url, record.sha256 = absolute(file.download_path), file.file.sha256
     if shows_outline(dataset):
-        record.tables = [_table(table, file.version) for table in file.reading.tables.all()]
+        record.tables = [_table(table, file.version) for table in tables]
     return record
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import PurePosixPath
 
 import polars as pl
@@ -37,6 +38,10 @@ class FileRef:
     sha256: str
     tables: list[TableRef]
     images: Callable[[], CollectionRef] | None = None  # if it is an image collection
+
+    @cached_property
+    def columns(self) -> set[str]:
+        return {name for table in self.tables for name in table.columns}
 
 
 @dataclass
@@ -93,8 +98,9 @@ def compare_files(
     names = {file.name for file in sent}
     spare = {name: file for name, file in files.items() if name not in names}
     changes = [_removal(name) for name in remove if name not in names]
+    by_name = {file.name: file for file in old}
     for file in sent:
-        namesake = next((earlier for earlier in old if earlier.name == file.name), None)
+        namesake = by_name.get(file.name)
         change = _with_namesake(namesake, file, old) if namesake else _by_content(file, spare, old, append=append)
         if append and change.relation == Relation.CONTINUATION and change.replaces:
             change.name, change.replaces = _free_name(file.name, {*files, *names}), None
@@ -145,7 +151,9 @@ def _closest(file: FileRef, others: Sequence[FileRef]) -> FileChange | None:
     """The change from the most closely related of the likeliest few, or None if all are unrelated."""
     same_bytes = [other for other in others if other.sha256 == file.sha256]
     tabular = [other for other in reversed(others) if other.tables and file.tables]
-    pictorial = [other for other in reversed(others) if other.images and file.images and other not in tabular]
+    pictorial = [
+        other for other in reversed(others) if other.images and file.images and not (other.tables and file.tables)
+    ]
     likely = same_bytes[:1] or [*pictorial, *sorted(tabular, key=lambda one: -_shared_columns(one, file))][:_CANDIDATES]
     related = [change for other in likely if (change := _compare(other, file)).relation != Relation.UNRELATED]
     # Rows in common outrank columns in common.
@@ -153,8 +161,7 @@ def _closest(file: FileRef, others: Sequence[FileRef]) -> FileChange | None:
 
 
 def _shared_columns(one: FileRef, other: FileRef) -> float:
-    first, second = ({name for table in file.tables for name in table.columns} for file in (one, other))
-    return len(first & second) / len(first | second)
+    return len(one.columns & other.columns) / len(one.columns | other.columns)
 
 
 def _compare(old: FileRef, new: FileRef) -> FileChange:

@@ -1,15 +1,18 @@
 """Comparing stored files, and storing the result."""
 
+from collections.abc import Callable
 from functools import partial
 from uuid import uuid4
 
 from django.db import transaction
 
+from fairline.catalogue.lookups import READINGS_AT_ONCE
 from fairline.catalogue.models import ChangeIndex, Comparison, Reading, StoredCollection, StoredTable, Version
 from fairline.catalogue.parts import open_table, save_parts
 from fairline.plain import plain
 from fairline.tables.table import Table
 from fairline.versioning.files import FileRef, TableRef, VersionChange, compare_versions
+from fairline.versioning.images import CollectionRef
 from fairline.versioning.similarity.fingerprint import Fingerprint
 from fairline.worker.images import reference_to
 
@@ -25,21 +28,25 @@ class References:
         self.loaded = loaded
         self.readings: dict[FileRef, Reading] = {}
         self.tables: dict[int, list[TableRef]] = {}
+        self.images: dict[int, Callable[[], CollectionRef]] = {}
 
     def of(self, files: dict[str, Reading]) -> list[FileRef]:
-        collections = StoredCollection.objects.filter(reading__in=files.values()).defer("profile")
-        images = {stored.reading_id: partial(reference_to, stored) for stored in collections}
+        unknown = list({reading.pk for reading in files.values()} - self.tables.keys())
+        for start in range(0, len(unknown), READINGS_AT_ONCE):
+            self._fetch(unknown[start : start + READINGS_AT_ONCE])
         found = {
-            FileRef(name, reading.file.sha256, self._tables(reading), images.get(reading.pk)): reading
+            FileRef(name, reading.file.sha256, self.tables[reading.pk], self.images.get(reading.pk)): reading
             for name, reading in files.items()
         }
         self.readings |= found
         return list(found)
 
-    def _tables(self, reading: Reading) -> list[TableRef]:
-        if reading.pk not in self.tables:
-            self.tables[reading.pk] = list(map(self._reference, reading.tables.defer("profile", "fingerprint")))
-        return self.tables[reading.pk]
+    def _fetch(self, readings: list[int]) -> None:
+        self.tables |= {reading: [] for reading in readings}
+        for table in StoredTable.objects.filter(reading__in=readings).defer("profile", "fingerprint", "quality"):
+            self.tables[table.reading_id].append(self._reference(table))
+        for collection in StoredCollection.objects.filter(reading__in=readings).defer("profile"):
+            self.images[collection.reading_id] = partial(reference_to, collection)
 
     def _reference(self, stored: StoredTable) -> TableRef:
         names = [name for name, _ in stored.columns]

@@ -156,9 +156,9 @@ class Intake:
         return replace(given, missing=tuple(sorted(markers)))
 
     def _as_before(self, file: UploadFile) -> Reading | None:
-        for reading in self.earlier.values():
+        for reading in (one for one in self.earlier.values() if one.file_id == file.file_id):
             options = ReadOptions.parse(reading.options)
-            if reading.file_id == file.file_id and self._options.over(replace(options, missing=())) == options:
+            if self._options.over(replace(options, missing=())) == options:
                 return reading
         return None
 

@@ -3,13 +3,14 @@
 from functools import partial
 from typing import Any
 
+from django.db.models import Count, Sum
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from fairline.catalogue.access import Access, find_dataset
-from fairline.catalogue.lookups import find_version, visible_comparison, with_details
-from fairline.catalogue.models import Dataset, StoredTable, Upload, Version
+from fairline.catalogue.lookups import find_version, visible_comparison
+from fairline.catalogue.models import Dataset, StoredTable, Upload, Version, VersionFile
 from fairline.catalogue.outlines import describe_column, outline_of
 from fairline.catalogue.search import related_to
 from fairline.catalogue.streams.cuts import has_readings
@@ -35,7 +36,7 @@ def dataset(request: HttpRequest, slug: str) -> HttpResponse:
     found = find_dataset(request.user, slug)
 
     def page() -> HttpResponse:
-        latest = with_details(found.versions.filter(pk=found.latest_id or 0))
+        latest = found.versions.filter(pk=found.latest_id or 0).select_related("previous", "comparison")
         return _overview(request, found, latest.defer("comparison__files").first())
 
     return negotiated(request, page, partial(document_triples, found, request.user))
@@ -70,24 +71,22 @@ def _overview(request: HttpRequest, dataset: Dataset, version: Version | None, *
 
 
 def _of_version(dataset: Dataset, version: Version) -> dict[str, Any]:
-    files, item = list(version.files.all()), csl_item(version)
-    found = {
-        "files": files[:_FILES_SHOWN],
-        "file_count": len(files),
-        "size": sum(file.file.size for file in files),
+    files, item = list(version.files.select_related("file")[:_FILES_SHOWN]), csl_item(version)
+    found = version.files.aggregate(file_count=Count("pk"), size=Sum("file__size", default=0)) | {
+        "files": files,
         "outline": outline_of(dataset, version),
         "comparison": visible_comparison(version),
         "citations": [(name, style.label, style.write(item)) for name, style in STYLES.items()],
     }
     if dataset.access >= Access.DATA and files:
-        tables = found["tables"] = _tables(dataset, version)
+        tables = found["tables"] = _tables(dataset, version, files)
         first = (tables[0]["file"], tables[0]["table"].name) if tables else (files[0], None)
         found["snippets"] = snippets_for(*first, needs_token=dataset.openness != Dataset.Visibility.PUBLIC)
     return found
 
 
-def _tables(dataset: Dataset, version: Version) -> list[dict[str, Any]]:
-    files = {file.reading_id: file for file in version.files.all()[:_FILES_SHOWN]}
+def _tables(dataset: Dataset, version: Version, shown: list[VersionFile]) -> list[dict[str, Any]]:
+    files = {file.reading_id: file for file in shown}
     tables = StoredTable.objects.filter(reading__in=files).defer("fingerprint").prefetch_related("marks")
     return [
         {

@@ -78,9 +78,8 @@ EXPORTS = {
 def export(request: HttpRequest, slug: str, name: str, number: str | None = None) -> HttpResponseBase:
     wanted = EXPORTS[name]
     version = find_version(request.user, slug, number, wanted.needs) if number else None
-    [record] = records_of(
-        [version.dataset if version else find_dataset(request.user, slug, wanted.needs)], request.user
-    )
+    dataset = version.dataset if version else find_dataset(request.user, slug, wanted.needs)
+    [record] = records_of([dataset], request.user, files_of=version.pk if version else dataset.latest_id)
     subject = Subject(record, record.version(version.number) if version else None)
     if wanted.needs >= Access.DATA and not subject.shown:
         raise Http404("The dataset has no version here.")

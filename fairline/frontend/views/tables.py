@@ -24,12 +24,13 @@ _TABLES_LISTED = 100
 def table_context(request: HttpRequest, slug: str, number: str, tab: str) -> dict[str, Any]:
     """The table that `?file=` and `?table=` name, or else the version's first, and the others to choose from."""
     version = find_version(request.user, slug, number, Access.DATA)
-    files = {file.reading_id: file for file in version.files.all()}
-    named = StoredTable.objects.filter(reading__in=files).values_list("reading", "name")[:_TABLES_LISTED]
+    tables = StoredTable.objects.filter(reading__in=version.files.values("reading"))
+    named = tables.values_list("reading", "name")[:_TABLES_LISTED]
+    files = {file.reading_id: file for file in version.files.filter(reading__in={reading for reading, _ in named})}
     choices = [(files[reading], name) for reading, name in named]
     context = about(version.dataset, tab, version) | {"choices": choices}
     if choices:
-        file = next((file for file in files.values() if file.name == request.GET.get("file")), choices[0][0])
+        file = version.files.filter(name=request.GET.get("file")).first() or choices[0][0]
         context |= {"file": file, "table": find_table(file.reading, request.GET.get("table"))}
     return context
 
