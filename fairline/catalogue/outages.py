@@ -8,7 +8,7 @@ from enum import Enum
 from django.db import InterfaceError, OperationalError
 
 _NO_SPACE = (errno.ENOSPC, errno.EDQUOT)
-_FOLDER_AWAY = (errno.EIO, errno.ESTALE, errno.ENOTCONN, errno.EROFS)
+_STORE_AWAY = (errno.EIO, errno.ESTALE, errno.ENOTCONN, errno.EROFS)  # from a mounted folder or a bucket
 _SQLITE_AWAY = ("SQLITE_BUSY", "SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_PROTOCOL")
 _POSTGRES_AWAY = ("08", "53300", "57P")  # no connection, too many, or shutting down
 _POSTGRES_FULL = "53100"
@@ -21,22 +21,11 @@ class Outage(Enum):
     BROKER = "The broker is unavailable."
 
 
-# By name, as these libraries are optional.
-_CLASSES = {
-    "botocore.exceptions.ConnectionError": Outage.STORE,
-    "botocore.exceptions.HTTPClientError": Outage.STORE,
-    "botocore.exceptions.IncompleteReadError": Outage.STORE,
-    "s3transfer.exceptions.RetriesExceededError": Outage.STORE,
-    "redis.exceptions.ConnectionError": Outage.BROKER,
-    "redis.exceptions.TimeoutError": Outage.BROKER,
-}
-
-
 def outage_behind(error: BaseException | None) -> Outage | None:
     """Also where a library, or an InputError, has wrapped it."""
     seen = set()
     while error is not None and id(error) not in seen:
-        if outage := _of_disk(error) or _of_database(error) or _of_service(error):
+        if outage := _of_disk(error) or _of_database(error) or _of_broker(error):
             return outage
         seen.add(id(error))
         error = error.__cause__ or error.__context__
@@ -45,7 +34,7 @@ def outage_behind(error: BaseException | None) -> Outage | None:
 
 def _of_disk(error: BaseException) -> Outage | None:
     if isinstance(error, OSError) and error.errno:
-        return Outage.FULL if error.errno in _NO_SPACE else Outage.STORE if error.errno in _FOLDER_AWAY else None
+        return Outage.FULL if error.errno in _NO_SPACE else Outage.STORE if error.errno in _STORE_AWAY else None
     # Polars and DuckDB give only words. Their errors about data quote it, so those must not count.
     about_files = isinstance(error, OSError) or type(error).__name__ == "IOException"
     if about_files or str(error).startswith("parquet: "):
@@ -65,9 +54,7 @@ def _of_database(error: BaseException) -> Outage | None:
     return Outage.FULL if code == _POSTGRES_FULL else Outage.DATABASE if code.startswith(_POSTGRES_AWAY) else None
 
 
-def _of_service(error: BaseException) -> Outage | None:
-    names = [f"{kind.__module__}.{kind.__name__}" for kind in type(error).__mro__]
-    if "botocore.exceptions.ClientError" in names:
-        status = getattr(error, "response", {}).get("ResponseMetadata", {}).get("HTTPStatusCode", 0)
-        return Outage.FULL if status == 507 else Outage.STORE if status >= 500 else None
-    return next((_CLASSES[name] for name in names if name in _CLASSES), None)
+def _of_broker(error: BaseException) -> Outage | None:
+    """It also counts requests for the rate limits. By name, as its client is optional."""
+    names = {kind.__name__ for kind in type(error).__mro__ if kind.__module__ == "redis.exceptions"}
+    return Outage.BROKER if names & {"ConnectionError", "TimeoutError"} else None

@@ -1,6 +1,7 @@
 """Liveness, readiness and Prometheus metrics."""
 
 import os
+import shutil
 import time
 from collections.abc import Callable, Iterator
 from http import HTTPMethod
@@ -42,10 +43,17 @@ def timing(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponse:
         started, response = time.perf_counter(), get_response(request)
         method = request.method if request.method in HTTPMethod.__members__ else "other"
-        _REQUESTS.labels(method, route_of(request), response.status_code).observe(time.perf_counter() - started)
+        if _room_for_metrics():
+            _REQUESTS.labels(method, route_of(request), response.status_code).observe(time.perf_counter() - started)
         return response
 
     return middleware
+
+
+def _room_for_metrics() -> bool:
+    """They are kept in a mapped file, and writing to one on a full disk kills the process."""
+    folder = os.environ.get("PROMETHEUS_MULTIPROC_DIR")
+    return not folder or shutil.disk_usage(folder).free > 1_000_000
 
 
 @require_safe
