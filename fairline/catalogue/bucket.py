@@ -4,7 +4,7 @@ import errno
 import io
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from functools import cache
 from http import HTTPStatus
@@ -31,7 +31,7 @@ _FAULTS = (BotoCoreError, Boto3Error, HTTPError)
 class BucketStorage(S3Storage):  # type: ignore[misc]
     @property
     def connection(self) -> Any:
-        return _resource(os.getpid(), _QUICK_SECONDS)
+        return _connections(os.getpid())[0]
 
     @property
     def bucket(self) -> Any:
@@ -63,8 +63,8 @@ class BucketStorage(S3Storage):  # type: ignore[misc]
 
     def delete(self, name: str) -> None:
         local_copies.forget(name)
-        with _plain_errors(name):
-            super().delete(name)
+        with suppress(FileNotFoundError), _plain_errors(name):
+            self.connection.meta.client.delete_object(**self._address(name))
 
     def exists(self, name: str) -> bool:
         with _plain_errors(name):
@@ -88,19 +88,16 @@ class BucketStorage(S3Storage):  # type: ignore[misc]
 
 
 @cache
-def _resource(process: int, seconds: int) -> Any:
-    """One for each process, as a fork must not share its parent's connections."""
-    config = Config(
-        connect_timeout=2,
-        read_timeout=seconds,
-        retries={"mode": "standard", "total_max_attempts": 2},
-        max_pool_connections=32,
-    )
-    return boto3.Session().resource("s3", config=config)
+def _connections(process: int) -> tuple[Any, Any]:
+    """The quick resource and the patient client of one process, as a fork must not share its parent's."""
+    session, retries = boto3.Session(), {"mode": "standard", "total_max_attempts": 2}
+    quick = Config(connect_timeout=2, read_timeout=_QUICK_SECONDS, retries=retries, max_pool_connections=32)
+    patient = quick.merge(Config(read_timeout=_PATIENT_SECONDS))
+    return session.resource("s3", config=quick), session.client("s3", config=patient)
 
 
 def _transfers() -> Any:
-    return _resource(os.getpid(), _PATIENT_SECONDS).meta.client
+    return _connections(os.getpid())[1]
 
 
 @contextmanager

@@ -10,10 +10,9 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 
 from fairline.catalogue import jobs
+from fairline.catalogue.keys import ERASURES as FOLDER
 from fairline.catalogue.models import Dataset, Erasure, Job, User
 from fairline.plain import Json
-
-FOLDER = "erasures"
 
 
 def queue(erasure: Erasure) -> None:
@@ -21,20 +20,28 @@ def queue(erasure: Erasure) -> None:
 
 
 def write_down(erasure: Erasure) -> None:
-    if settings.IN_BUCKET:
-        with suppress(OSError):  # its job does this too, and waits for the store
-            keep_in_bucket(erasure)
-        return
-    with settings.ERASURE_LOG.open("a", encoding="utf-8") as log:
-        log.write(_line(erasure))
-        log.flush()
-        os.fsync(log.fileno())
+    if not settings.IN_BUCKET:
+        add([_line(erasure)])
+    with suppress(OSError):  # its job does this too, and waits for the store
+        keep_in_bucket(erasure)
 
 
 def keep_in_bucket(erasure: Erasure) -> None:
-    """Hosts share no folder, and an object cannot be appended to, so each erasure is one."""
-    if settings.IN_BUCKET and not default_storage.exists(key := f"{FOLDER}/{erasure.uuid}.json"):
-        default_storage.save(key, ContentFile(_line(erasure).encode()))
+    if settings.IN_BUCKET:
+        add([_line(erasure)])
+
+
+def add(entries: list[str]) -> None:
+    if not settings.IN_BUCKET:
+        with settings.ERASURE_LOG.open("a", encoding="utf-8") as log:
+            log.writelines(f"{entry}\n" for entry in entries)
+            log.flush()
+            os.fsync(log.fileno())
+        return
+    # Hosts share no folder, and an object cannot be appended to, so each erasure is one.
+    for entry in entries:
+        if not default_storage.exists(key := f"{FOLDER}/{json.loads(entry)['uuid']}.json"):
+            default_storage.save(key, ContentFile(entry.encode()))
 
 
 def _line(erasure: Erasure) -> str:
@@ -46,16 +53,17 @@ def _line(erasure: Erasure) -> str:
         "file": erasure.file.sha256 if erasure.file else "",
         "traces": erasure.traces,
     }
-    return json.dumps(entry) + "\n"
+    return json.dumps(entry)
 
 
 def lines() -> list[str]:
     """Oldest first. An installation that has moved to a bucket has both kinds."""
-    found = settings.ERASURE_LOG.read_text(encoding="utf-8").splitlines() if settings.ERASURE_LOG.exists() else []
+    text = settings.ERASURE_LOG.read_text(encoding="utf-8") if settings.ERASURE_LOG.exists() else ""
+    found = text.split("\n")[:-1]  # a line without its end is still being written
     keys = [f"{FOLDER}/{name}" for name in default_storage.listdir(FOLDER)[1]] if settings.IN_BUCKET else []
     for key in sorted(keys, key=default_storage.get_modified_time):
         with default_storage.open(key) as entry:
-            found.append(entry.read().decode().strip())
+            found.append(entry.read().decode())
     return found
 
 
