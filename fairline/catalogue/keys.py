@@ -24,6 +24,7 @@ from fairline.catalogue.models import (
     VersionFile,
 )
 
+ERASURES = "erasures"
 _CHECKSUM = re.compile(r"[/-]([0-9a-f]{64})(\.parquet)?\Z")
 
 
@@ -123,6 +124,9 @@ def save_with_checksum(prefix: str, content: "DjangoFile[Any]", suffix: str = ""
 
 
 def stored_keys(folder: str = "") -> Iterator[str]:
+    """Without the erasure log, which a bucket also holds."""
+    if folder == f"{ERASURES}/":
+        return
     try:
         folders, names = default_storage.listdir(folder)
     except FileNotFoundError:

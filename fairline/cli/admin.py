@@ -34,8 +34,8 @@ def open_catalogue() -> None:
         fcntl.flock(lock, fcntl.LOCK_EX)
         with _alone_among_hosts():
             check_format()
-        call_command("migrate", verbosity=0, skip_checks=True)
-        mark_format()
+            call_command("migrate", verbosity=0, skip_checks=True)
+            mark_format()
 
 
 @contextmanager

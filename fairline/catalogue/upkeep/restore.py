@@ -59,8 +59,7 @@ def _refuse_unless_empty(manifest: Manifest) -> None:
     expected = manifest.keys
     # Up to the first dot, as an interrupted restore may have left a draft.
     stems = {key.partition(".")[0] for key in expected}
-    stored = (key for key in keys.stored_keys() if not key.startswith(f"{erasure_log.FOLDER}/"))
-    if stranger := next((key for key in stored if key.partition(".")[0] not in stems), None):
+    if stranger := next((key for key in keys.stored_keys() if key.partition(".")[0] not in stems), None):
         raise InputError(f"The store is not empty: it has {stranger}. {advice}")
 
 
