@@ -37,7 +37,7 @@ from tests.support.samples import csv, readings, with_cell
 @pytest.fixture(autouse=True)
 def own_store(settings, tmp_path, transactional_db):
     folder = {"BACKEND": "fairline.catalogue.storage.FolderStorage", "OPTIONS": {"location": tmp_path / "files"}}
-    settings.STORAGES = settings.STORAGES | {"default": folder}
+    settings.STORAGES, settings.IN_BUCKET = settings.STORAGES | {"default": folder}, False
 
 
 def content_of(key):
