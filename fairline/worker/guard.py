@@ -19,6 +19,7 @@ from fairline.catalogue.models import Job
 from fairline.catalogue.processes import own_name
 
 _LOOK_SECONDS = 0.1
+_LOOKS_FOR_CHILDREN = 20  # one in so many, as finding them means reading every process
 _LAST_WORD_SECONDS = 60
 
 logger = logging.getLogger(__name__)
@@ -66,6 +67,7 @@ class _Guard:
         self.worker, self.name, self.news = worker, name, news
         self.job: Job | None = None
         self.started = time.monotonic()
+        self.watched, self.looks = [worker], 0
 
     def watch(self) -> None:
         threading.Thread(target=self._beat, daemon=True).start()
@@ -92,7 +94,10 @@ class _Guard:
     def _passed_limit(self) -> str:
         if 0 < settings.JOB_MINUTES * 60 < time.monotonic() - self.started:
             return f"time limit of {settings.JOB_MINUTES:g} minutes (FAIRLINE_JOB_MINUTES)"
-        if 0 < settings.JOB_MEGABYTES * 1e6 < sum(map(_resident_bytes, self._family())):
+        self.looks += 1
+        if self.looks % _LOOKS_FOR_CHILDREN == 0:
+            self.watched = self._family()
+        if 0 < settings.JOB_MEGABYTES * 1e6 < sum(map(_resident_bytes, self.watched)):
             return f"memory limit of {settings.JOB_MEGABYTES:g} MB (FAIRLINE_JOB_MEGABYTES)"
         return ""
 
