@@ -17,6 +17,7 @@ from tests.support.samples import csv, readings, with_cell
 from tests.support.service import Service
 
 VERSIONS, FILES = 1_000, 10_000
+_SLOW_SECONDS = 3  # what takes longer is timed only once
 SHAPES = {"small": "2 versions of 1 file", "long": "1,000 versions", "wide": "10,000 files"}
 _PAGE, _API = "/datasets/{slug}", "/api/v1/datasets/{slug}/"
 ADDRESSES = {
@@ -77,7 +78,11 @@ def _newest_upload(service: Service, slug: str) -> str:
 
 
 def _time_of(service: Service, path: str) -> str:
-    return duration(typical_seconds(lambda: service.api.get(path, follow_redirects=True).raise_for_status()))
+    def ask() -> None:
+        service.api.get(path).raise_for_status()
+
+    first = typical_seconds(ask, 1)
+    return duration(first if first > _SLOW_SECONDS else typical_seconds(ask))
 
 
 def _further(service: Service, slug: str) -> str:

@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 from benchmarks.harness import Row
 from tests.support.fuzzing import READERS, is_read
 
-CASES, SECONDS, BYTES = 1000, 20, 3 * 10**9
+CASES, SECONDS, BYTES = 500, 20, 3 * 10**9
 
 
 def run() -> Iterator[Row]:

@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from dataclasses import fields
 from typing import Any
 from uuid import UUID
@@ -17,7 +18,7 @@ from fairline.catalogue import quotas
 from fairline.catalogue.access import Access, find_dataset
 from fairline.catalogue.links import link
 from fairline.catalogue.lookups import find_upload
-from fairline.catalogue.models import Upload, UploadFile
+from fairline.catalogue.models import Upload, UploadFile, VersionFile
 from fairline.catalogue.services.review import CHOICES, change_treatments, copies_of, keep_value, release_upload
 from fairline.catalogue.services.uploads import discard_upload, submit_upload
 from fairline.plain import Json
@@ -87,6 +88,10 @@ class UploadSerializer(serializers.ModelSerializer[Upload]):
             *["progress", "steps", "files", "originals", "copies", "comparison"],
         ]
 
+    def to_representation(self, instance: Upload) -> Json:
+        _load_files([instance])
+        return super().to_representation(instance)
+
     def get_url(self, upload: Upload) -> str:
         return link("api-upload", upload.dataset.slug, upload.uuid)
 
@@ -99,21 +104,19 @@ class UploadSerializer(serializers.ModelSerializer[Upload]):
     @extend_schema_field(FileSerializer(many=True))
     def get_files(self, upload: Upload) -> list[Json]:
         """What was sent. Where the version has those bytes, the links are the version's, which others can use."""
-        sent = _files_of(upload)
-        kept = upload.version.files.filter(file__in=[file.file_id for file in sent]) if upload.version else None
-        released = [] if kept is None else describe_files(kept.select_related("file"), Access.DATA)
+        released = describe_files(getattr(upload.version, "sent_files", []), Access.DATA)
         by_bytes = {file["sha256"]: file for file in released}
         by_name = {(file["name"], file["sha256"]): file for file in released}
         return [
             by_name.get((file.name, file.file.sha256)) or by_bytes.get(file.file.sha256) or _as_sent(upload, file)
-            for file in sent
+            for file in upload.files.all()
             if not file.superseded
         ]
 
     @extend_schema_field(FileSerializer(many=True))
     def get_originals(self, upload: Upload) -> list[Json]:
         """The files that a standing recipe's result or an anonymised copy has replaced."""
-        return [_as_sent(upload, file) for file in _files_of(upload) if file.superseded and not file.made]
+        return [_as_sent(upload, file) for file in upload.files.all() if file.superseded and not file.made]
 
     def get_copies(self, upload: Upload) -> list[Json]:
         """The anonymised copies that a held upload can be released as."""
@@ -127,13 +130,11 @@ class UploadSerializer(serializers.ModelSerializer[Upload]):
         ]
 
 
-def _sent_files() -> "Prefetch[str]":
-    return Prefetch("files", UploadFile.objects.select_related("file"))
-
-
-def _files_of(upload: Upload) -> list[UploadFile]:
-    prefetch_related_objects([upload], _sent_files())
-    return list(upload.files.all())
+def _load_files(uploads: Sequence[Upload]) -> None:
+    """What was sent, and of the versions' files, which may be thousands, only those with the same bytes."""
+    sent = UploadFile.objects.select_related("file")
+    same = VersionFile.objects.filter(file__in=sent.filter(upload__in=uploads).values("file")).select_related("file")
+    prefetch_related_objects(uploads, Prefetch("files", sent), Prefetch("version__files", same, to_attr="sent_files"))
 
 
 def _as_sent(upload: Upload, file: UploadFile) -> Json:
@@ -147,7 +148,11 @@ class Uploads(ListAPIView[Upload]):
 
     def get_queryset(self) -> QuerySet[Upload]:
         uploads = find_dataset(self.request.user, self.kwargs["slug"], Access.MAINTAIN).uploads
-        return uploads.select_related("version__dataset", "comparison__old").prefetch_related(_sent_files())
+        return uploads.select_related("version__dataset", "comparison__old")
+
+    def paginate_queryset(self, queryset: Any) -> Sequence[Upload]:
+        _load_files(page := super().paginate_queryset(queryset) or [])
+        return page
 
     @extend_schema(
         request={"multipart/form-data": SubmissionSerializer},

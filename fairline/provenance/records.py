@@ -90,19 +90,17 @@ class Record:
 
 
 def records_of(datasets: Iterable[Dataset], user: Visitor = ANYONE, *, files_of: int | None = None) -> list[Record]:
-    """With no query for each dataset, version or file. The datasets must come from the access policy, for this same user.
+    """In a few queries. The datasets must come from the access policy, for this same user.
 
     With `files_of`, the key of a version, the other versions come without their files.
     """
     found = list(datasets)
     if files_of is None:
-        versions = Prefetch("versions", with_details(Version.objects.all()))
+        detailed = with_details(Version.objects.all())
     else:
-        versions = Prefetch(
-            "versions", with_details(Version.objects.all(), version=files_of).defer("comparison__files")
-        )
+        detailed = with_details(Version.objects.all(), version=files_of).defer("comparison__files")
     links = Prefetch("versions__sources", links_for(user).exclude(state=Link.State.SUGGESTED))
-    prefetch_related_objects(found, "organisation", versions, links, _streams(), *_learnt())
+    prefetch_related_objects(found, "organisation", Prefetch("versions", detailed), links, _streams(), *_learnt())
     load_offers(found)
     tables = _outlines(version for dataset in found for version in dataset.versions.all())
     return [_record(dataset, dataset.versions.all(), tables) for dataset in found]

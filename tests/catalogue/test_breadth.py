@@ -43,4 +43,4 @@ def test_the_history_has_no_query_for_each_version(owner, dataset):
     before = queries_of_pages(owner, dataset)
     lengthen(dataset, 30)
     after = queries_of_pages(owner, dataset)
-    assert [what for what in before if after[what] > before[what] + 5 and what != "API: uploads"] == []
+    assert [what for what in before if after[what] > before[what] + 5] == []

@@ -47,6 +47,11 @@ def test_a_date_that_panics_the_workbook_reader_is_refused(tmp_path):
         read_file(tmp_path / "a.xlsx")
 
 
+def test_one_line_of_json_is_a_table_though_it_is_stored_without_its_name(tmp_path):
+    (tmp_path / "stored").write_text('{"a": 1, "b": 2}')
+    assert read_file(tmp_path / "stored", "a.jsonl")[0].rows == 1
+
+
 def test_a_full_disk_is_not_blamed_on_the_archive():
     with pytest.raises(OSError, match="No space"), unpacking():
         raise OSError(errno.ENOSPC, "No space left on device")

@@ -168,7 +168,7 @@ class _Reader:
         with open_text(path, encoding) as stream:
             start = "".join(stream.read(1000).split())
         if suffix in JSON or start.startswith(('{"', "[{", "[[")):
-            yield from json_grids(path, encoding)
+            yield from json_grids(path, encoding, named_lines=suffix in JSON_LINES)
         elif suffix in PARQUET | (WORKBOOKS - {".xls"}):  # many programs save plain text as .xls
             raise InputError(f"The file is damaged, or is not the {suffix} that its name says.")
         else:

@@ -43,7 +43,7 @@ class _Found(NamedTuple):
 _DECODER = json.JSONDecoder(parse_float=_Digits, parse_int=_Digits, parse_constant=_Digits)
 
 
-def json_grids(path: Path, encoding: str) -> Iterator[tuple[str, Grid]]:
+def json_grids(path: Path, encoding: str, *, named_lines: bool) -> Iterator[tuple[str, Grid]]:
     if _is_lines(path, encoding):
         yield "", _grid(lambda: _line_records(path, encoding), Remarks(), encoding)
         return
@@ -52,7 +52,7 @@ def json_grids(path: Path, encoding: str) -> Iterator[tuple[str, Grid]]:
         document = _decode(stream.read(), first_line=1)
     rest: dict[str, str] = {}
     found = list(_record_lists(document, "", rest))
-    if not found and path.suffix.lower() in (".jsonl", ".ndjson") and isinstance(document, dict):
+    if not found and named_lines and isinstance(document, dict):
         found, rest = [("", _Found([document]))], {}
     if not found:
         raise NotATableError("The JSON holds no list of records.")
