@@ -64,6 +64,8 @@ def rows_in(backup):
 @pytest.mark.parametrize("number", range(1, FORMAT + 1))
 def test_a_released_home_opens_and_moves_whole_to_another_installation(number, tmp_path):
     old, new = unpacked(number, tmp_path), own_places() | {"FAIRLINE_HOME": str(tmp_path / "new")}
+    if "FAIRLINE_SECRET_KEY" in new:
+        new["FAIRLINE_SECRET_KEY"] = (tmp_path / "home/secret-key").read_text()
     run(old, "backup", tmp_path / "before")  # it exits with 1 unless every file matches its checksum
     run(new, "restore", tmp_path / "before")
     run(new, "backup", tmp_path / "after")
