@@ -277,9 +277,9 @@ def _filled(ballast: Path) -> Iterator[None]:
 
 def _audit(site: Site, clients: list[list[Sent]], jobs_before: int) -> Row:
     everything = {sent.url: sent for client in clients for sent in client}
-    for sent in everything.values():
-        wait_for(lambda url=sent.url: site.api.get(url).json()["state"] != "processing", PATIENCE, pause=1)
-    for slug in {sent.slug for sent in everything.values()}:
+    slugs = sorted({sent.slug for sent in everything.values()})
+    wait_for(lambda: not site.tally(slugs)["processing"], PATIENCE, pause=5)
+    for slug in slugs:
         uploads, versions = site.listed(slug, "uploads"), site.listed(slug, "versions")
         assert Counter(upload["state"] for upload in uploads) == {"ready": len(uploads)}, uploads
         order = [upload["url"] for upload in uploads]
