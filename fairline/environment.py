@@ -42,12 +42,12 @@ def database() -> dict[str, Any]:
     if not (url := os.environ.get("FAIRLINE_DATABASE_URL")):
         return {}
     try:
-        found = dict(dj_database_url.parse(url, conn_max_age=600, conn_health_checks=True))
+        found: dict[str, Any] = dict(dj_database_url.parse(url, conn_max_age=600, conn_health_checks=True))
     except ValueError:
         raise InputError("FAIRLINE_DATABASE_URL must look like postgres://user:password@host/name.") from None
     if found["ENGINE"] == "django.db.backends.postgresql":
         _need_production("FAIRLINE_DATABASE_URL", "psycopg")
-        found["OPTIONS"] = {"connect_timeout": 5, **found.get("OPTIONS", {})}  # type: ignore[dict-item]
+        found["OPTIONS"] = {"connect_timeout": 5, **found.get("OPTIONS", {})}
     return found
 
 
