@@ -150,7 +150,7 @@ class Uploads(ListAPIView[Upload]):
         uploads = find_dataset(self.request.user, self.kwargs["slug"], Access.MAINTAIN).uploads
         return uploads.select_related("version__dataset", "comparison__old")
 
-    def paginate_queryset(self, queryset: Any) -> Sequence[Upload]:
+    def paginate_queryset(self, queryset: Any) -> Any:
         _load_files(page := super().paginate_queryset(queryset) or [])
         return page
 

@@ -133,7 +133,7 @@ def _children(sockets: dict[str, socket.socket], workers: int, scratch: Path) ->
 
 
 def _sweep() -> None:
-    from django.db import DatabaseError, connection
+    from django.db import Error, connection
 
     from fairline.catalogue.jobs import sweep
     from fairline.catalogue.purging import drop_expired
@@ -143,6 +143,6 @@ def _sweep() -> None:
         sweep()
         drop_expired()
         collect_if_due()
-    except DatabaseError as error:
-        logger.warning("The database is unavailable: %s", error)
+    except (Error, OSError) as error:
+        logger.warning("The database or the store is unavailable: %s", error)
         connection.close()

@@ -12,7 +12,7 @@ from fairline.catalogue.services import learning
 from fairline.worker.runner import work
 from tests.support.catalogue import DATASETS, Person, body_of
 from tests.support.routes import address_of, named_routes
-from tests.support.samples import readings, without_tenth
+from tests.support.samples import csv, readings, without_tenth
 from tests.support.servers import scripted_server
 
 # What reading a route needs, and what changing anything through it needs. A dash means that it cannot be done.
@@ -98,6 +98,7 @@ class Scene:
         frame = readings(40).rename({"sensor_0": SECRETS["data"]})
         owner.upload(self.slug, frame)
         owner.upload(self.slug, without_tenth(frame))
+        assert owner.api.post(f"{self.api}readings/", csv(frame), "text/csv").status_code == 202
         self.uploads = self._uploads()
         self.clients = self._clients()
         self.values = self._values()
@@ -218,7 +219,8 @@ def faults_of(scene, role, rights, routes, upload="held", gone=False):
             # A held upload has no original that was replaced, and only it has a copy.
             lacks = ["api-upload-original", *["api-upload-copy", "api-upload-profile"] * (upload != "held")]
             allowed = needs <= rights
-            absent = allowed and name in lacks
+            # Whoever may know of the dataset may meet a tombstone before anything else is asked of them.
+            absent = (allowed and name in lacks) or (gone and response.status_code == 410 and "metadata" in rights)
             if response.status_code >= 500 or (response.refused == allowed and not absent):
                 yield f"{role}: {method} {name} gave {response.status_code}"
             if gone and allowed and response.status_code not in (400, 410):

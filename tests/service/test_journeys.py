@@ -229,7 +229,14 @@ def page_addresses(service, page):
     )
     sources = "/api/v1/organisations/fairline-demo/harvests/"
     source = service.api.post(sources, json={"url": service.url}).raise_for_status().json()
+
+    def made(what, **body):
+        return service.api.post(f"/api/v1{AIR}/{what}/", json=body).raise_for_status().json()["id"]
+
     special = {
+        "source": {"pk": made("sources", url=service.url, every_minutes=0)},
+        "baseline": {"uuid": made("baselines", search={"target": "no2", "seconds": 1, "families": ["linear"]})},
+        "sample": {"uuid": made("samples")},
         "webhook": {"pk": hook["id"]},
         "harvest-source": {"pk": source["id"]},
         "harvest-run": {"pk": source["id"], "run": source["last_run"]["id"]},
