@@ -184,6 +184,4 @@ def test_the_real_service_takes_its_providers_from_the_environment(issuer, signe
         assert service.api.get("/api/v1/me/", headers=bearer(signer, aud="catalogue")).json()["username"] == "market"
         # With no mail server, the request to confirm the address is a file.
         link, home = f"{service.url}/accounts/confirm".encode(), service.home
-        wait_for(
-            lambda: link in b"".join([*map(Path.read_bytes, home.glob("mail/*")), *service.stored("mail")])
-        )
+        wait_for(lambda: link in b"".join([*map(Path.read_bytes, home.glob("mail/*")), *service.stored("mail")]))
