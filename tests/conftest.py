@@ -1,3 +1,4 @@
+import gc
 import subprocess
 
 import pytest
@@ -10,6 +11,12 @@ from tests.support.service import COMMAND, Service
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """The imported libraries stay for good, and walking through them at every collection slows requests by a tenth."""
+    gc.freeze()
+    gc.set_threshold(50_000, 20, 20)
 
 
 @pytest.fixture
