@@ -31,7 +31,7 @@ def run_command(command: Sequence[object]) -> Run:
         process = subprocess.Popen(list(map(str, command)), stdout=output, stderr=errors)
         peak = 0
         while process.poll() is None:
-            peak = max(peak, _peak_kilobytes(process.pid))
+            peak = max(peak, peak_kilobytes(process.pid))
             time.sleep(0.005)
         seconds = time.perf_counter() - started
         output.seek(0)
@@ -41,7 +41,7 @@ def run_command(command: Sequence[object]) -> Run:
         return Run(seconds, peak * 1024 / 1e6, output.read())
 
 
-def _peak_kilobytes(pid: int) -> int:
+def peak_kilobytes(pid: int) -> int:
     # Not getrusage: for a child, that reports at least what this process held when it forked.
     try:
         status = Path(f"/proc/{pid}/status").read_text()

@@ -57,12 +57,13 @@ def populated(folder: Path, count: int, *, plots: bool = True) -> Service:
     return service
 
 
-def release(service: Service, slug: str, content: Any) -> None:
-    upload = service.upload(slug, content)
+def release(service: Service, slug: str, content: Any, seconds: int = 120) -> dict[str, Any]:
+    upload = service.outcome(service.send(slug, content), seconds)
     if upload["state"] == "held":
         service.api.post(upload["url"] + "release/", json={"reason": "Generated text."}).raise_for_status()
-        upload = service.outcome(upload["url"])
+        upload = service.outcome(upload["url"], seconds)
     assert upload["state"] == "ready", upload
+    return upload
 
 
 def _table(seed: int) -> pl.DataFrame:

@@ -1,7 +1,8 @@
 """The generated inputs. Each is written once, under .work."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ import polars as pl
 
 from benchmarks.harness import WORK
 
+_BLOCK_ROWS = 1_000_000
 _WORDS = pl.Series(
     [a + b + c for a in "bdfgklmnprst" for b in ("a", "ei", "ou", "il") for c in ("n", "rk", "sto", "ld")]
 )
@@ -43,31 +45,43 @@ def large(rows: int, first: int = 0) -> pl.DataFrame:
 
 def revised(frame: pl.DataFrame, seed: int = 1) -> pl.DataFrame:
     """With 1% of rows corrected in two columns, 0.5% removed, and 1% appended."""
+    return pl.concat([_corrected(frame, seed), large(frame.height // 100, frame.height).select(frame.columns)])
+
+
+def _corrected(frame: pl.DataFrame, seed: int) -> pl.DataFrame:
     rng = np.random.default_rng(seed)
     numeric = [name for name, dtype in frame.schema.items() if dtype == pl.Float64][:2]
     edited = pl.Series(rng.random(frame.height) < 0.01)
     corrected = frame.with_columns(
         pl.when(edited).then((pl.col(n) + 1).round(4)).otherwise(n).alias(n) for n in numeric
     )
-    kept = corrected.filter(pl.Series(rng.random(frame.height) > 0.005))
-    return pl.concat([kept, large(frame.height // 100, frame.height).select(frame.columns)])
+    return corrected.filter(pl.Series(rng.random(frame.height) > 0.005))
 
 
 def write_csv(frame: pl.DataFrame, target: object, **options: object) -> None:
     frame.write_csv(target, datetime_format="%F %T", **options)
 
 
-def large_csv(rows: int) -> Path:
-    def write(path: Path) -> None:
-        with path.open("wb") as file:
-            for first in range(0, rows, 1_000_000):
-                write_csv(large(min(rows, 1_000_000), first), file, include_header=not first)
+def _blocks(rows: int) -> Iterator[pl.DataFrame]:
+    return (large(min(rows, _BLOCK_ROWS), first) for first in range(0, rows, _BLOCK_ROWS))
 
-    return saved(f"large-{rows}.csv", write)
+
+def _write_blocks(blocks: Iterator[pl.DataFrame], path: Path) -> None:
+    with path.open("wb") as file:
+        for block in blocks:
+            write_csv(block, file, include_header=not file.tell())
+
+
+def large_csv(rows: int) -> Path:
+    return saved(f"large-{rows}.csv", partial(_write_blocks, _blocks(rows)))
 
 
 def revised_csv(rows: int, seed: int = 1) -> Path:
-    return saved(f"revised-{rows}-{seed}.csv", lambda path: write_csv(revised(large(rows), seed), path))
+    def blocks() -> Iterator[pl.DataFrame]:
+        yield from (_corrected(block, seed) for block in _blocks(rows))
+        yield large(rows // 100, rows)
+
+    return saved(f"revised-{rows}-{seed}.csv", partial(_write_blocks, blocks()))
 
 
 def european_csv(rows: int) -> Path:
