@@ -1,6 +1,7 @@
 from datetime import datetime, timedelta
 from typing import Any, Self
 
+from django.conf import settings
 from django.contrib.auth.models import AbstractUser
 from django.db import models
 from django.urls import reverse
@@ -73,9 +74,10 @@ class Expiring(models.Model):
 
 
 class Invitation(Expiring):
-    """It lets one person join an organisation, and make an account to do so."""
+    """It lets one person join an organisation."""
 
     organisation = models.ForeignKey(Organisation, models.CASCADE, related_name="invitations")
+    sender = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")
     email = models.EmailField("e-mail address")
     role = models.CharField(max_length=10, choices=Membership.Role, default=Membership.Role.VIEWER)
     digest = models.CharField(max_length=64, unique=True)
@@ -85,6 +87,11 @@ class Invitation(Expiring):
 
     def __str__(self) -> str:
         return f"invitation to {self.organisation}"
+
+    @property
+    def admits_newcomers(self) -> bool:
+        """Whether its holder may make an account. Everyone is admin of some organisation, so that is not enough."""
+        return settings.SIGN_UP != "invited" or bool(self.sender and self.sender.is_active and self.sender.is_superuser)
 
 
 class Token(Expiring):

@@ -13,6 +13,7 @@ class Stream(models.Model):
     dataset = models.OneToOneField(Dataset, models.CASCADE, related_name="stream")
     user = models.ForeignKey(User, models.PROTECT, related_name="+", help_text="In whose name automatic cuts are made.")
     time_column = models.TextField(blank=True)
+    clock_column = models.TextField(blank=True, help_text="The time of day, where the time column is sent as dates.")
     sensor_column = models.TextField(blank=True, help_text="Blank for one sensor.")
     columns = models.JSONField(default=list, help_text="Pairs of name and type, in order.")
     shown_columns = models.JSONField(default=list, help_text="The names of those that have passed the scan.")
