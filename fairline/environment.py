@@ -2,7 +2,6 @@
 
 import json
 import math
-import os
 import re
 from importlib.util import find_spec
 from pathlib import Path
@@ -12,21 +11,22 @@ import dj_database_url
 import dj_email_url
 
 from fairline.errors import InputError
+from fairline.variables import value
 
 _NEEDED = {"issuer", "client_id", "secret"}
 _KINDS = dict.fromkeys([*_NEEDED, "name", "scope", "audience"], str) | {"sign_up": bool}
 
 
-def one_of(name: str, default: str, *others: str) -> str:
-    if (value := os.environ.get(name) or default) not in (default, *others):
-        raise InputError(f"{name} must be {' or '.join([default, *others])}.")
-    return value
+def one_of(name: str, *choices: str) -> str:
+    if value(name) not in choices:
+        raise InputError(f"{name} must be {' or '.join(choices)}.")
+    return value(name)
 
 
-def amount(name: str, default: int) -> float:
+def amount(name: str) -> float:
     try:
-        if 0 <= (value := float(os.environ.get(name) or default)) < math.inf:
-            return value
+        if 0 <= (number := float(value(name))) < math.inf:
+            return number
     except ValueError:
         pass
     raise InputError(f"{name} must be a number, 0 or more.")
@@ -39,7 +39,7 @@ def _need_production(name: str, *modules: str) -> None:
 
 def database() -> dict[str, Any]:
     """Empty for the embedded one."""
-    if not (url := os.environ.get("FAIRLINE_DATABASE_URL")):
+    if not (url := value("FAIRLINE_DATABASE_URL")):
         return {}
     try:
         found: dict[str, Any] = dict(dj_database_url.parse(url, conn_max_age=600, conn_health_checks=True))
@@ -52,20 +52,20 @@ def database() -> dict[str, Any]:
 
 
 def broker_url() -> str:
-    if (url := os.environ.get("FAIRLINE_BROKER_URL", "")).startswith("redis"):
+    if (url := value("FAIRLINE_BROKER_URL")).startswith("redis"):
         _need_production("FAIRLINE_BROKER_URL", "redis")
     return url
 
 
 def store(home: Path) -> dict[str, Any]:
     """An entry of Django's STORAGES."""
-    url = os.environ.get("FAIRLINE_STORAGE_URL", "").removeprefix("file://")
+    url = value("FAIRLINE_STORAGE_URL").removeprefix("file://")
     if not re.match(r"\w+:/", url):
         return {"BACKEND": "fairline.catalogue.storage.FolderStorage", "OPTIONS": {"location": url or home / "files"}}
     if not (found := re.fullmatch(r"s3://([a-z0-9][a-z0-9.-]{2,62})((?:/[\w-][\w.-]*)*)/?", url)):
         raise InputError("FAIRLINE_STORAGE_URL must be a folder, or look like s3://bucket/prefix.")
     _need_production("FAIRLINE_STORAGE_URL", "storages", "boto3")
-    if not os.environ.get("FAIRLINE_SECRET_KEY"):
+    if not value("FAIRLINE_SECRET_KEY"):
         raise InputError(
             "With a bucket, set FAIRLINE_SECRET_KEY to one long random text on every host. "
             "An installation that moves keeps the one in its home folder's secret-key."
@@ -76,7 +76,7 @@ def store(home: Path) -> dict[str, Any]:
 
 def openid_providers() -> dict[str, dict[str, Any]]:
     try:
-        providers = json.loads(os.environ.get("FAIRLINE_OPENID") or "{}")
+        providers = json.loads(value("FAIRLINE_OPENID") or "{}")
     except ValueError as error:
         raise InputError(f"FAIRLINE_OPENID is not JSON: {error}.") from None
     if not isinstance(providers, dict) or not all(_is_provider(*pair) for pair in providers.items()):
@@ -90,12 +90,12 @@ def openid_providers() -> dict[str, dict[str, Any]]:
 def _is_provider(name: str, given: Any) -> bool:
     if not re.fullmatch(r"[\w-]+", name) or not isinstance(given, dict):
         return False
-    return given.keys() >= _NEEDED and all(type(value) is _KINDS.get(key) for key, value in given.items())
+    return given.keys() >= _NEEDED and all(type(entry) is _KINDS.get(key) for key, entry in given.items())
 
 
 def mail_server() -> dict[str, Any]:
     """Django's EMAIL_* settings, or none."""
-    if not (url := os.environ.get("FAIRLINE_EMAIL_URL")):
+    if not (url := value("FAIRLINE_EMAIL_URL")):
         return {}
     try:
         if "EMAIL_BACKEND" in (found := dict(dj_email_url.parse(url))):
@@ -107,9 +107,9 @@ def mail_server() -> dict[str, Any]:
 
 def datacite_account() -> dict[str, str]:
     """Empty if DOIs are not to be registered."""
-    found = {name: os.environ.get(f"FAIRLINE_DATACITE_{name.upper()}", "") for name in ("prefix", "user", "password")}
+    found = {name: value(f"FAIRLINE_DATACITE_{name.upper()}") for name in ("prefix", "user", "password")}
     if not any(found.values()):
         return {}
     if not (all(found.values()) and re.fullmatch(r"10\.\d{4,9}", found["prefix"])):
         raise InputError("DataCite needs FAIRLINE_DATACITE_USER, _PASSWORD and a _PREFIX such as 10.1234.")
-    return found | {"url": (os.environ.get("FAIRLINE_DATACITE_URL") or "https://api.datacite.org").rstrip("/")}
+    return found | {"url": value("FAIRLINE_DATACITE_URL").rstrip("/")}

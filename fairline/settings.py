@@ -1,38 +1,38 @@
 """Django settings. Everything that differs between installations comes from FAIRLINE_* variables."""
 
-import os
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from fairline import environment, logs
 from fairline.home import home_folder, secret_key, subfolder
+from fairline.variables import value
 
 HOME = home_folder()
-BASE_URL = os.environ.get("FAIRLINE_BASE_URL", "http://127.0.0.1:8000").rstrip("/")
-CATALOGUE_TITLE = os.environ.get("FAIRLINE_TITLE", "Fairline")
+BASE_URL = value("FAIRLINE_BASE_URL").rstrip("/")
+CATALOGUE_TITLE = value("FAIRLINE_TITLE")
 BROKER_URL = environment.broker_url()
-SPARQL_URL = os.environ.get("FAIRLINE_SPARQL_URL", "http://127.0.0.1:8001")
-ERASURE_LOG = Path(os.environ.get("FAIRLINE_ERASURE_LOG") or HOME / "erasures.jsonl")
-ORIGINALS_DAYS = float(os.environ.get("FAIRLINE_ORIGINALS_DAYS", "30"))
-QUOTA_GB = environment.amount("FAIRLINE_QUOTA_GB", 0) if os.environ.get("FAIRLINE_QUOTA_GB") else None
-SPARQL_SECONDS = float(os.environ.get("FAIRLINE_SPARQL_SECONDS", "20"))
-SPARQL_MEGABYTES = int(os.environ.get("FAIRLINE_SPARQL_MEGABYTES", "1000"))
-JOB_MINUTES = environment.amount("FAIRLINE_JOB_MINUTES", 120)
-JOB_MEGABYTES = environment.amount("FAIRLINE_JOB_MEGABYTES", 8000)
-ALLOWED_NETWORKS = os.environ.get("FAIRLINE_ALLOWED_NETWORKS", "").replace(",", " ").split()
-RATE_FACTOR = environment.amount("FAIRLINE_RATE_FACTOR", 1)
-SIGN_UP = environment.one_of("FAIRLINE_SIGN_UP", "invited", "open")
+SPARQL_URL = value("FAIRLINE_SPARQL_URL")
+ERASURE_LOG = Path(value("FAIRLINE_ERASURE_LOG") or HOME / "erasures.jsonl")
+ORIGINALS_DAYS = environment.amount("FAIRLINE_ORIGINALS_DAYS")
+QUOTA_GB = environment.amount("FAIRLINE_QUOTA_GB") if value("FAIRLINE_QUOTA_GB") else None
+SPARQL_SECONDS = environment.amount("FAIRLINE_SPARQL_SECONDS")
+SPARQL_MEGABYTES = int(environment.amount("FAIRLINE_SPARQL_MEGABYTES"))
+JOB_MINUTES = environment.amount("FAIRLINE_JOB_MINUTES")
+JOB_MEGABYTES = environment.amount("FAIRLINE_JOB_MEGABYTES")
+ALLOWED_NETWORKS = value("FAIRLINE_ALLOWED_NETWORKS").replace(",", " ").split()
+RATE_FACTOR = environment.amount("FAIRLINE_RATE_FACTOR")
+SIGN_UP = environment.one_of("FAIRLINE_SIGN_UP", "invited", "invited-by-anyone", "open")
 DATACITE = environment.datacite_account()
 OPENID_PROVIDERS = environment.openid_providers()
 
 _store = environment.store(HOME)
 IN_BUCKET = "bucket_name" in _store["OPTIONS"]
-CACHE_MEGABYTES = environment.amount("FAIRLINE_CACHE_MEGABYTES", 10_000)
+CACHE_MEGABYTES = environment.amount("FAIRLINE_CACHE_MEGABYTES")
 
 _base = urlsplit(BASE_URL)
 _https = _base.scheme == "https"
 
-SECRET_KEY = os.environ.get("FAIRLINE_SECRET_KEY") or secret_key(HOME)
+SECRET_KEY = value("FAIRLINE_SECRET_KEY") or secret_key(HOME)
 DEBUG = False
 ALLOWED_HOSTS = [_base.hostname or "", "127.0.0.1", "localhost", "[::1]"]
 CSRF_TRUSTED_ORIGINS = [f"{_base.scheme}://{_base.netloc}"]
@@ -134,7 +134,7 @@ ACCOUNT_SIGNUP_FIELDS = ["username*", "email*", "password1*"]
 ACCOUNT_DEFAULT_HTTP_PROTOCOL = _base.scheme
 ACCOUNT_EMAIL_SUBJECT_PREFIX = ""  # added when the message is sent
 ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
-ALLAUTH_TRUSTED_PROXY_COUNT = int(environment.amount("FAIRLINE_PROXIES", 0))
+ALLAUTH_TRUSTED_PROXY_COUNT = int(environment.amount("FAIRLINE_PROXIES"))
 SOCIALACCOUNT_ADAPTER = "fairline.frontend.signing_in.ProviderAccounts"
 SOCIALACCOUNT_EMAIL_REQUIRED = False  # ORCID gives none
 SOCIALACCOUNT_PROVIDERS = {
@@ -167,8 +167,8 @@ EMAIL_BACKEND = (
 EMAIL_FILE_PATH = HOME / "mail"
 globals().update(environment.mail_server())
 EMAIL_TIMEOUT = 30
-DEFAULT_FROM_EMAIL = os.environ.get("FAIRLINE_EMAIL_FROM", f"no-reply@{_base.hostname}")
-CONTACT_EMAIL = os.environ.get("FAIRLINE_CONTACT_EMAIL", DEFAULT_FROM_EMAIL)
+DEFAULT_FROM_EMAIL = value("FAIRLINE_EMAIL_FROM") or f"no-reply@{_base.hostname}"
+CONTACT_EMAIL = value("FAIRLINE_CONTACT_EMAIL") or DEFAULT_FROM_EMAIL
 
 # It holds only the counters of the rate limits.
 _FOLDER_CACHE = {
