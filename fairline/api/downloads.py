@@ -25,9 +25,9 @@ _BLOCK = 1 << 20
 AnyFile = VersionFile | UploadFile | Copy
 
 
-def download_response(request: HttpRequest, file: AnyFile) -> HttpResponseBase:
+def download_response(request: HttpRequest, file: AnyFile, default_format: str = "") -> HttpResponseBase:
     """The caller has checked access. A download counts when it starts, not each time that it resumes."""
-    wanted = request.GET.get("format")
+    wanted = request.GET.get("format") or default_format
     response = _as_table(request, file, wanted) if wanted else _as_uploaded(request, file)
     starts = response.status_code == HTTPStatus.OK or response.get("Content-Range", "").startswith("bytes 0-")
     if starts and request.method == "GET" and isinstance(file, VersionFile):

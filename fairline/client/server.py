@@ -17,7 +17,7 @@ Result = TypeVar("Result")
 _PAUSES = (0.2, 0.5, 1, 2, 4, 8)
 _SECONDS = (10, 300)
 _DATASET = re.compile(
-    r"(?:(?P<base>https?://.+?)(?:/api/v1)?/datasets/)?(?P<slug>[\w-]+)(?:/versions/(?P<number>[\d.]+))?/?"
+    r"(?:(?P<base>https?://.+?)(?:/api/v1)?/datasets/)?(?P<slug>[\w-]+)(?:/versions/(?P<number>[\d.]+|latest))?/?"
 )
 
 
@@ -69,6 +69,14 @@ class Server:
     def get(self, path: str, **parameters: Any) -> Json:
         return dict(self.patiently(lambda: self.send("GET", path, params=parameters).json()))
 
+    def content(self, path: str, **parameters: Any) -> bytes:
+        def attempt() -> bytes:
+            with self.send("GET", path, params=parameters, stream=True) as response:
+                # In one piece: `response.content` reads 10 kB at a time and then joins them, at a third of the speed.
+                return b"".join(response.iter_content(None))
+
+        return self.patiently(attempt)
+
     def each(self, path: str, **parameters: Any) -> Iterator[Json]:
         """The results of every page."""
         page = self.get(path, **parameters)
@@ -86,22 +94,31 @@ class RemoteDataset:
         self.server, self.path, self.number = (
             Server(found["base"], token),
             f"datasets/{found['slug']}/",
-            found["number"],
+            found["number"] or "latest",
         )
 
     def versions(self) -> Iterator[Json]:
         return self.server.each(f"{self.path}versions/")
 
+    def with_files(self, listed: Json) -> Json:
+        """The list of versions leaves out the files of one that has many."""
+        return self.version(listed["number"]) if listed["files"] is None else listed
+
+    def version_path(self, wanted: str | None = None) -> str | None:
+        """None for a pattern, which only the list of versions can settle."""
+        wanted = wanted or self.number
+        return f"{self.path}versions/{wanted}/" if re.fullmatch(r"latest|\d+\.\d+\.\d+", wanted) else None
+
     def version(self, wanted: str | None = None) -> Json:
         """The newest released one that fits, as in 1.x, 1.2.x or 1.2.3."""
-        wanted = wanted or self.number or "latest"
-        if wanted == "latest" or re.fullmatch(r"\d+\.\d+\.\d+", wanted):
-            return self.server.get(f"{self.path}versions/{wanted}/")
+        wanted = wanted or self.number
+        if path := self.version_path(wanted):
+            return self.server.get(path)
         if not (fixed := re.fullmatch(r"(\d+(?:\.\d+)?)(?:\.[x*]){0,2}", wanted.lower())):
             raise InputError("A version is latest, a number such as 1.2.3, or a pattern such as 1.x.")
         for version in self.versions():
             if version["state"] == "released" and version["number"].startswith(f"{fixed[1]}."):
-                return version
+                return self.with_files(version)
         raise InputError(f"No released version fits {wanted}.")
 
 

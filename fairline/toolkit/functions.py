@@ -291,6 +291,8 @@ def _files_in(root: Path, *, hidden: bool = False) -> list[str]:
 def _read(source: Any, table: str | None, options: ReadOptions, precedent: Precedent) -> Table:
     if isinstance(source, Table):
         return source
+    if isinstance(source, str) and source.startswith(("http://", "https://")):
+        raise InputError("This reads local files. Fetch a dataset first, with `fairline pull` or `fairline.load`.")
     if _is_path(source):
         return pick_table(read_file(Path(source), options=options, precedent=precedent), table)
     return blank_declared(from_frame(source, options))

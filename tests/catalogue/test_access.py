@@ -35,7 +35,7 @@ TABLE = {
     ("metadata user", "metadata user"): """ask""",
     ("-", "metadata user"): """follow followed-copy api-followed-copy api-following api-offer-acceptance""",
     ("data", "-"): """api-collections api-images
-        live data quality sql changed-rows api-comparison api-changed-rows api-version-file
+        live data quality sql changed-rows api-comparison api-changed-rows api-version-file api-sole-table
         data-export api-version-profile api-version-rows api-sql api-changes-since api-baseline-model""",
     ("data", "maintain"): """api-readings api-stream lineage api-links baseline api-baseline""",
     ("data user", "data user"): """clean""",

@@ -7,7 +7,8 @@ import pytest
 
 import fairline
 from fairline.client import pushing
-from fairline.client.server import RemoteDataset
+from fairline.client.server import RemoteDataset, Server
+from tests.support.catalogue import DATASETS
 from tests.support.samples import csv, readings
 
 ROWS = readings(200)
@@ -72,11 +73,35 @@ def test_a_push_goes_on_from_where_an_earlier_one_stopped(url, saved, monkeypatc
     assert (offsets[0], upload["files"][0]["sha256"]) == (4000, hashlib.sha256(path.read_bytes()).hexdigest())
 
 
+def test_a_sole_table_has_an_address_without_its_file_name(owner):
+    slug = owner.create("Exports", "private")
+    address = f"{DATASETS}{slug}/versions/latest/table/"
+    owner.upload(slug, b"Notes.", "README.md")
+    assert owner.api.get(address).status_code == 404
+    owner.upload(slug, b"day;level\n13.03.2024;1,20\n", "march.csv")
+    assert owner.api.get(address).getvalue() == b"day,level\n2024-03-13,1.2\n"
+    assert owner.api.get(f"{DATASETS}{slug}/downloads/").json()["total"] == 1
+    owner.upload(slug, b"gauge,height\nweir,4\n", "gauges.csv", confirm="true")
+    assert owner.api.get(address).status_code == 409
+
+
+def test_load_takes_one_request_for_a_sole_table(url, service, monkeypatch):
+    service.upload(url.rpartition("/")[2], csv(ROWS))
+    asked, send = [], Server.send
+    monkeypatch.setattr(Server, "send", lambda *given, **more: asked.append(given) or send(*given, **more))
+    assert (fairline.load(f"{url}/versions/latest").write_csv(), len(asked)) == (ROWS.write_csv(), 1)
+    with pytest.raises(fairline.InputError, match="no such table"):
+        fairline.load(url, table="Rain")
+    with pytest.raises(fairline.InputError, match="fairline pull"):
+        fairline.compare(f"{url}/versions/1.0.0", url)
+
+
 def test_load_gives_the_newest_compatible_version_with_its_periods_joined(url, service, monkeypatch):
     slug = url.rpartition("/")[2]
     service.upload(slug, csv(ROWS.tail(100)), "second.csv")
     service.upload(slug, b"Notes.", "README.md")
     service.upload(slug, csv(ROWS.head(100)), "first.csv")
+    assert fairline.load(url).write_csv() == ROWS.write_csv()
     assert service.upload(slug, csv(ROWS.head(100).drop("sensor_1")), "first.csv")["version"] == "2.0.0"
 
     assert fairline.load(url, version="1.x").write_csv() == ROWS.write_csv()
