@@ -105,11 +105,15 @@ def add(name: str, admin: bool, email: str, openid: tuple[str, str] | None) -> N
 def token(name: str, scope: str, days: int) -> None:
     """Print a new API token for a user."""
     open_catalogue()
+    from django.conf import settings
+
     from fairline.catalogue.models import User
     from fairline.catalogue.services.accounts import issue_token
 
     if (found := User.objects.filter(username=name).first()) is None:
-        raise InputError(f"There is no user {name}. Add one with: fairline user add NAME")
+        raise InputError(
+            f"There is no user {name} in {settings.HOME}. Check FAIRLINE_HOME, or run: fairline user add NAME"
+        )
     click.echo(issue_token(found, scope=scope, days=days))
 
 

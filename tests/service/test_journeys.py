@@ -67,6 +67,7 @@ def test_a_steward_publishes_an_export_without_its_personal_data(service, page, 
 
     button(page, "Save and release").wait_for()
     assert methods == ["POST", "PATCH"]
+    expect(page.get_by_text("Saving does not release them.")).to_be_visible()
     filled = {
         "Title": "River gauges",
         "Data from": "2024-01-01",

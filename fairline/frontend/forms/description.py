@@ -27,7 +27,7 @@ _SECTIONS = {
 _WIDGETS: dict[str, Any] = {
     "description": forms.Textarea(attrs={"rows": 6}),
     "provenance": forms.Textarea(attrs={"rows": 3}),
-    "license": forms.TextInput(attrs={"list": "licences"}),
+    "license": forms.TextInput(attrs={"list": "licences", "placeholder": "Such as CC-BY-4.0"}),
     "visibility": forms.RadioSelect,
 } | dict.fromkeys(("starts", "ends", "embargo_until"), forms.DateInput({"type": "date"}, "%Y-%m-%d"))
 
@@ -36,7 +36,9 @@ class NewDatasetForm(Form):
     file = FilesField()
     transfer = TransfersField()
     title = forms.CharField(
-        max_length=300, required=False, help_text="Its address is made from this, and never changes."
+        max_length=300,
+        required=False,
+        help_text="Its address is made from this, or from the file's name, and never changes: leave out the month.",
     )
     organisation = forms.ModelChoiceField(Organisation.objects.none(), empty_label=None, required=False)
 
