@@ -31,10 +31,11 @@ class MemberSerializer(serializers.ModelSerializer[Membership]):
 
 class InvitationSerializer(serializers.ModelSerializer[Invitation]):
     url = serializers.URLField(read_only=True, allow_null=True, help_text="Given only once, and sent by e-mail.")
+    admits_newcomers = serializers.BooleanField(read_only=True, help_text="Whether its holder may make an account.")
 
     class Meta:
         model = Invitation
-        fields = ["id", "email", "role", "expires", "url"]
+        fields = ["id", "email", "role", "expires", "admits_newcomers", "url"]
         read_only_fields = ["expires"]
 
 

@@ -29,6 +29,10 @@ def _is_invited(request: HttpRequest) -> bool:
     return invitations_with(request.session.get(INVITATION, "")).exists()
 
 
+def _is_admitted(request: HttpRequest) -> bool:
+    return any(one.admits_newcomers for one in invitations_with(request.session.get(INVITATION, "")))
+
+
 def _needs_invitation(sociallogin: Any = None) -> bool:
     trusted = sociallogin and settings.OPENID_PROVIDERS[sociallogin.account.provider].get("sign_up")
     return settings.SIGN_UP != "open" and not trusted
@@ -39,13 +43,13 @@ def _admitting(request: HttpRequest, user: User, sociallogin: Any = None) -> Ite
     """Saving the user and using up the invitation are one step, so two people at once cannot share one."""
     with transaction.atomic():
         yield
-        if _needs_invitation(sociallogin) or _is_invited(request):
-            accept_invitation(user, request.session.pop(INVITATION, ""))
+        if (newcomer := _needs_invitation(sociallogin)) or _is_invited(request):
+            accept_invitation(user, request.session.pop(INVITATION, ""), newcomer=newcomer)
 
 
 class Accounts(DefaultAccountAdapter):  # type: ignore[misc]
     def is_open_for_signup(self, request: HttpRequest) -> bool:
-        return not _needs_invitation() or _is_invited(request)
+        return not _needs_invitation() or _is_admitted(request)
 
     def save_user(self, request: HttpRequest, user: User, form: Any, commit: bool = True) -> User:
         super().save_user(request, user, form, commit=False)
@@ -90,7 +94,7 @@ class Accounts(DefaultAccountAdapter):  # type: ignore[misc]
 
 class ProviderAccounts(DefaultSocialAccountAdapter):  # type: ignore[misc]
     def is_open_for_signup(self, request: HttpRequest, sociallogin: Any) -> bool:
-        return not _needs_invitation(sociallogin) or _is_invited(request)
+        return not _needs_invitation(sociallogin) or _is_admitted(request)
 
     def save_user(self, request: HttpRequest, sociallogin: Any, form: Any = None) -> Any:
         with _admitting(request, sociallogin.user, sociallogin):

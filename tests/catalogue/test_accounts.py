@@ -88,6 +88,7 @@ def test_sign_up_is_closed_unless_opened(db, client, settings):
 
 @pytest.mark.parametrize("at_once", [False, True])
 def test_an_invitation_makes_one_account(office, owner, mailoutbox, monkeypatch, at_once):
+    User.objects.update(is_superuser=True)
     owner.browser.post("/organisations/office/members", {"invite": "", "email": "new@example.org", "role": "editor"})
     work()
     url, first, second = re.search(r"http://testserver/\S+", mailoutbox[0].body)[0], Client(), Client()
@@ -100,6 +101,30 @@ def test_an_invitation_makes_one_account(office, owner, mailoutbox, monkeypatch,
     assert not User.objects.filter(username="second").exists()
 
 
+def test_only_an_administrators_invitation_makes_an_account(office, owner, client, settings, monkeypatch):
+    made = invite(owner)
+    assert (made["admits_newcomers"], "Make an account" in client.get(made["url"]).text) == (False, False)
+    assert "must already have an account" in owner.browser.get("/organisations/office/members").text
+    assert "You need an invitation" in sign_up(client, "newcomer").text
+    with monkeypatch.context() as demoted:  # after the first check
+        demoted.setattr(Accounts, "is_open_for_signup", lambda *_: True)
+        assert sign_up(client, "newcomer").status_code == 403
+    assert not User.objects.filter(username="newcomer").exists()
+    settings.SIGN_UP = "invited-by-anyone"
+    assert "You need an invitation" in sign_up(Client(), "stranger").text
+    client.get(made["url"])
+    sign_up(client, "newcomer")
+    assert roles(client) == {"newcomer": "admin", "office": "editor"}
+
+
+def test_a_removed_admin_cannot_come_back_by_an_invitation_of_their_own(office, owner, outsider):
+    give(owner, "outsider", "admin")
+    kept, others = invite(outsider, "admin"), invite(owner)
+    owner.api.delete(f"{OFFICE}members/outsider/")
+    assert outsider.browser.post(kept["url"]).status_code == 404
+    assert [one["id"] for one in owner.api.get(f"{OFFICE}invitations/").json()["results"]] == [others["id"]]
+
+
 def test_a_user_accepts_by_api_or_page_and_loses_no_rank(office, owner, outsider, client):
     address = f"/api/v1/invitations/{invite(owner)['url'].rpartition('/')[2]}/"
     assert [outsider.post(address).status_code for _ in range(2)] == [200, 404]
@@ -110,7 +135,8 @@ def test_a_user_accepts_by_api_or_page_and_loses_no_rank(office, owner, outsider
 
 
 @pytest.mark.parametrize("end", ["expiry", "api", "page"])
-def test_an_invitation_ends(office, owner, outsider, client, end):
+def test_an_invitation_ends(office, owner, outsider, client, settings, end):
+    settings.SIGN_UP = "invited-by-anyone"
     made = invite(owner)
     client.get(made["url"])
     if end == "expiry":

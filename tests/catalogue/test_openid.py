@@ -75,6 +75,8 @@ def test_an_invitation_admits_one_person(provider, owner):
     url = invite(owner.user, "owner", "new@example.org", "editor")[1]
     first, second = Client(), Client()
     assert all("Sign in with Campus" in browser.get(url).text for browser in (first, second))
+    assert "You need an invitation" in sign_in(second, "s4").text
+    User.objects.update(is_superuser=True)
     sign_in(first, "s3", preferred_username="newcomer")
     assert me(first)["roles"] == {"newcomer": "admin", "owner": "editor"}
     assert "You need an invitation" in sign_in(second, "s4").text

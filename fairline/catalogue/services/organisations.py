@@ -1,5 +1,6 @@
 """Organisations, their members, and invitations to join them."""
 
+from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
@@ -37,9 +38,10 @@ def edit_organisation(user: User, slug: str, name: str | None = None, descriptio
     renamed = name not in (None, organisation.name)
     organisation.name = name or organisation.name
     organisation.description = organisation.description if description is None else description
-    organisation.save()
+    organisation.save(update_fields=["name", "description"])
     audit.note(user, "edited the organisation", organisation)
-    for dataset in organisation.datasets.all() if renamed else ():  # each names its publisher
+    # Each names its publisher. All are locked before the change log is, as their own writers do.
+    for dataset in organisation.datasets.order_by("pk").select_for_update(no_key=True) if renamed else ():
         changelog.record(Change.Kind.EDITED, dataset)
     return organisation
 
@@ -48,12 +50,17 @@ def members_of(user: Visitor, slug: str) -> QuerySet[Membership]:
     return find_organisation(user, slug, Role.VIEWER).memberships.select_related("user").order_by("user__username")
 
 
+def _locked(user: User, slug: str, needed: Membership.Role) -> Organisation:
+    """The role is checked again under the lock, so that an admin who is being removed gets nothing in behind it."""
+    Organisation.objects.select_for_update(no_key=True).get(pk=find_organisation(user, slug, needed).pk)
+    return find_organisation(user, slug, needed)
+
+
 @transaction.atomic
 def set_role(user: User, slug: str, username: str, role: str | None) -> None:
     """Without a role, the member is removed. Anyone may leave."""
     leaving = role is None and username == user.username
-    organisation = find_organisation(user, slug, Role.VIEWER if leaving else Role.ADMIN)
-    Organisation.objects.select_for_update().get(pk=organisation.pk)
+    organisation = _locked(user, slug, Role.VIEWER if leaving else Role.ADMIN)
     member = find_user(username)
     admins = organisation.memberships.filter(role=Role.ADMIN, user__is_active=True).exclude(user=member)
     if role != Role.ADMIN and (member == organisation.personal_to or not admins.exists()):
@@ -62,15 +69,17 @@ def set_role(user: User, slug: str, username: str, role: str | None) -> None:
         organisation.memberships.update_or_create(user=member, defaults={"role": role})
     else:
         organisation.memberships.filter(user=member).delete()
+    if role != Role.ADMIN:  # or a link that they kept would let them back in
+        organisation.invitations.filter(sender=member).delete()
     audit.note(user, f"gave {username} the role {role}" if role else f"removed {username}", organisation)
 
 
 @transaction.atomic
 def invite(user: User, slug: str, email: str, role: str = Role.VIEWER) -> tuple[Invitation, str]:
     """The invitation and its address, which is also sent by e-mail."""
-    organisation, (secret, digest) = find_organisation(user, slug, Role.ADMIN), new_secret()
+    organisation, (secret, digest) = _locked(user, slug, Role.ADMIN), new_secret()
     invitation = organisation.invitations.create(
-        email=email, role=role, digest=digest, expires=in_days(INVITATION_DAYS)
+        sender=user, email=email, role=role, digest=digest, expires=in_days(INVITATION_DAYS)
     )
     path = reverse("invitation", args=[secret])
     notices.write_to(email, f"{user.username} invites you to join {organisation.name}", path)
@@ -79,7 +88,8 @@ def invite(user: User, slug: str, email: str, role: str = Role.VIEWER) -> tuple[
 
 
 def invitations_of(user: Visitor, slug: str) -> QuerySet[Invitation]:
-    return Invitation.objects.valid().filter(organisation=find_organisation(user, slug, Role.ADMIN))
+    organisation = find_organisation(user, slug, Role.ADMIN)
+    return Invitation.objects.valid().filter(organisation=organisation).select_related("sender")
 
 
 @transaction.atomic
@@ -94,8 +104,11 @@ def invitations_with(secret: str) -> QuerySet[Invitation]:
 
 
 @transaction.atomic
-def accept_invitation(user: User, secret: str) -> Organisation:
+def accept_invitation(user: User, secret: str, *, newcomer: bool = False) -> Organisation:
+    """A `newcomer` has nothing but this invitation to make their account with."""
     invitation = get_object_or_404(invitations_with(secret).select_for_update())
+    if newcomer and not invitation.admits_newcomers:
+        raise PermissionDenied("Only an invitation from the catalogue's administrators can make an account.")
     organisation = invitation.organisation
     member, _ = organisation.memberships.get_or_create(user=user, defaults={"role": invitation.role})
     member.role = max(member.role, invitation.role, key=Role.values.index)
