@@ -14,6 +14,7 @@ from fairline.api.fields import validated
 from fairline.catalogue.access import Access, find_dataset
 from fairline.catalogue.models import Erasure
 from fairline.catalogue.services.erasure import preview_person, request_erasure
+from fairline.catalogue.services.mentions import left_to_edit
 
 
 class PersonSerializer(serializers.Serializer[Any]):
@@ -30,10 +31,14 @@ class ErasureSerializer(serializers.ModelSerializer[Erasure]):
     user = serializers.CharField(source="user.username")
     kind = serializers.CharField()
     state = serializers.CharField()
+    still_in = serializers.SerializerMethodField(help_text="What still mentions the person, for a maintainer to edit.")
 
     class Meta:
         model = Erasure
-        fields = ["id", "kind", "state", "user", "created", "erased", "error"]
+        fields = ["id", "kind", "state", "user", "created", "erased", "still_in", "error"]
+
+    def get_still_in(self, erasure: Erasure) -> list[str]:
+        return left_to_edit(erasure.dataset, erasure.traces)
 
 
 class Erasures(ListAPIView[Erasure]):

@@ -7,11 +7,22 @@ from django.db import transaction
 from django.db.models import Model, Q
 
 from fairline.anonymisation.traces import named_after, rows_with
-from fairline.catalogue import purging
-from fairline.catalogue.models import Comparison, Dataset, Erasure, Reading, Upload, UploadFile, Version, VersionFile
+from fairline.catalogue import changelog, purging
+from fairline.catalogue.models import (
+    Change,
+    Comparison,
+    Dataset,
+    Erasure,
+    Reading,
+    Upload,
+    UploadFile,
+    Version,
+    VersionFile,
+)
 from fairline.catalogue.parts import open_table
-from fairline.catalogue.services.erasure import bury, matching_names, matching_readings
+from fairline.catalogue.services.erasure import leave_tombstones, matching_names, matching_readings
 from fairline.catalogue.services.erasure_log import keep_in_bucket
+from fairline.catalogue.services.mentions import blank_history
 from fairline.catalogue.streams.cuts import period_files
 from fairline.tables.table import Table
 from fairline.toolkit.recipes import Run
@@ -56,7 +67,7 @@ def _erase(erasure: Erasure, dataset: Dataset) -> None:
             dataset.latest = None  # the cleaned version must not take on the files of an older one
         if stream:
             stream.carry_out()
-        erasure.erased = bury(dataset, versions)
+        erasure.erased = leave_tombstones(dataset, versions)
         erasure.save(update_fields=["erased", "cleaned"])
 
 
@@ -89,18 +100,21 @@ def _forget_names(erasure: Erasure, dataset: Dataset) -> None:
     """Settings quote headings, names and values. A rule that stayed would name its column again, as missing."""
     settings = ["rules", "units", "column_notes", "decisions", "kept_values", "reading_options"]
     dataset.refresh_from_db(fields=settings, from_queryset=Dataset.objects.select_for_update())
-    _forget_in(erasure, dataset, settings)
-    for version in dataset.versions.all():
-        _forget_in(erasure, version, ["units"])
+    changed = [_forget_in(erasure, dataset, settings), blank_history(dataset, erasure.traces)]
+    changed += [_forget_in(erasure, version, ["units"]) for version in dataset.versions.all()]
     for upload in dataset.uploads.all():
         _forget_in(erasure, upload, ["options", "remove", "treatments"])
+    if any(changed):  # some of these are published, and there may be no version to erase
+        changelog.record(Change.Kind.EDITED, dataset)
 
 
-def _forget_in(erasure: Erasure, row: Model, fields: list[str]) -> None:
-    for field in fields:
-        if (rest := _without_names(erasure, getattr(row, field))) != getattr(row, field):
-            setattr(row, field, rest)
-            row.save(update_fields=[field])
+def _forget_in(erasure: Erasure, row: Model, fields: list[str]) -> bool:
+    rests = {field: _without_names(erasure, getattr(row, field)) for field in fields}
+    changed = [field for field, rest in rests.items() if rest != getattr(row, field)]
+    for field in changed:
+        setattr(row, field, rests[field])
+    row.save(update_fields=changed)
+    return bool(changed)
 
 
 def _without_names(erasure: Erasure, value: Any) -> Any:

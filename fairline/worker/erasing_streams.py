@@ -24,12 +24,12 @@ class StreamErasure:
     cleaned: dict[int, StreamPart | None] = field(default_factory=dict)  # what replaces each part with the person
     restored: list[StreamPart] = field(default_factory=list)
 
-    def prepare(self, buried: QuerySet[Version]) -> list[UploadFile]:
+    def prepare(self, erased: QuerySet[Version]) -> list[UploadFile]:
         """The slow work, outside the lock. It gives the file of the readings that outlive their versions."""
         for part in self.stream.parts.filter(cut__isnull=False).iterator(50) if self.erasure.traces else ():
             self._clean(part)
-        meant = [one.pk for one in buried if self._is_meant(one)]
-        parts = self.stream.parts.filter(version__in=buried).exclude(version__in=meant)
+        meant = [one.pk for one in erased if self._is_meant(one)]
+        parts = self.stream.parts.filter(version__in=erased).exclude(version__in=meant)
         self.restored = [kept for part in parts if (kept := self.cleaned.get(part.pk, part))]
         if not self.restored:
             return []
@@ -62,7 +62,7 @@ class StreamErasure:
         return named_after(names, self.erasure.traces, self.erasure.dataset.key) - set(self.stream.key_columns)
 
     def carry_out(self) -> None:
-        """Under the dataset's lock, so that no batch slips past. Call it before the versions are buried."""
+        """Under the dataset's lock, so that no batch slips past. Call it before the versions are erased."""
         self.stream = stream = locked_stream(self.stream.dataset_id)
         if self.erasure.traces:
             for part in stream.parts.filter(cut=None).iterator(50):

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from fairline.catalogue.models import Reading, Upload
 from fairline.catalogue.services.erasure import count_matches
+from fairline.catalogue.services.mentions import erased_traces
 from fairline.phrases import counted, quoted
 from fairline.plain import Json
 from fairline.versioning.files import VersionChange
@@ -14,7 +15,7 @@ from fairline.worker.copies import open_findings
 def content_holds(upload: Upload, files: dict[str, Reading], refusals: dict[str, str]) -> list[Json]:
     if hasattr(upload, "erasure"):
         return []  # it holds nothing that was not already released
-    traces = [trace for erasure in upload.dataset.erasures.all() for trace in erasure.traces]
+    traces = erased_traces(upload.dataset)
     holds = [hold for name, reading in files.items() for hold in _of_file(upload, name, reading, traces)]
     return holds + [
         _hold(Upload.Hold.PERSONAL, f"{name} has no anonymised copy. {why}") for name, why in refusals.items()

@@ -11,6 +11,7 @@ from fairline.anonymisation.scan import Scan
 from fairline.anonymisation.traces import named_after, rows_with
 from fairline.catalogue import notices
 from fairline.catalogue.models import Stream, StreamPart, Upload
+from fairline.catalogue.services.mentions import erased_traces
 from fairline.catalogue.services.review import IN_GROUPS
 from fairline.catalogue.streams.alerts import announce, watch_for_silence
 from fairline.catalogue.streams.cuts import cut_if_due, locked_stream, queue_checks, uncut_parts
@@ -164,7 +165,7 @@ def _holds(stream: Stream, table: Table) -> list[Json]:
     messages = [(Upload.Hold.UNCHECKED, f"Not checked for personal data. {cause}") for cause in scan.unchecked]
     if scan.spans and not set(table.names) <= set(stream.shown_columns):
         messages.append((Upload.Hold.PERSONAL, "Personal data in the headings of new readings."))
-    traces = [trace for erasure in dataset.erasures.all() for trace in erasure.traces]
+    traces = erased_traces(dataset)
     if traces and (rows_with(table, traces, dataset.key).any() or named_after(table.names, traces, dataset.key)):
         messages.append((Upload.Hold.PERSONAL, "New readings mention someone who was erased."))
     return holds + [{"kind": kind.value, "message": message} for kind, message in messages]

@@ -12,6 +12,7 @@ from PIL import Image
 from pypdf.generic import NameObject
 
 from fairline.catalogue.models import Dataset
+from fairline.provenance.renderings import render_missing
 from fairline.worker.runner import work
 from tests.anonymisation.test_documents import W, paragraph, pdf_saying, zipped
 from tests.support.catalogue import DATASETS, body_of
@@ -158,3 +159,28 @@ def test_a_value_that_was_allowed_to_stay_is_forgotten(owner):
     Dataset.objects.update(kept_values=[{"value": value, "reason": "Staff"} for value in (PERSON, "Ada")])
     erase(owner, slug)
     assert [kept["value"] for kept in Dataset.objects.get().kept_values] == ["Ada"]
+
+
+def test_recipes_and_history_are_blanked_and_what_is_in_use_is_reported(owner, client):
+    slug, erasures = owner.create(description=f"Measured by {PERSON}."), f"{DATASETS}readings/erasures/"
+    recipe = [{"missing": {"values": [PERSON]}}, {"drop-columns": {"columns": "width"}}]
+    released(owner, slug, {"a.csv": delimited()})
+    for kind in ("previews", "runs"):
+        owner.outcome(owner.post(f"{DATASETS}{slug}/versions/latest/{kind}/", recipe=recipe).json()["url"])
+    owner.edit(slug, standing_recipe=recipe, keywords=[PERSON])
+    owner.edit(slug, keywords=[])
+    render_missing(0)
+    assert client.get("/catalog.ttl").text.count("Quillfeather") > client.get("/catalog.ttl").text.count(" by Zoë")
+    assert [place for _, place in matches(owner, slug)] == [
+        "Records of recipes, reasons and edits",
+        "Not changed by erasing: description",
+        "Not changed by erasing: standing_recipe",
+    ]
+
+    assert erase(owner, slug) == []
+    assert client.get("/catalog.ttl").text.count("Quillfeather") == client.get("/catalog.ttl").text.count(" by Zoë")
+    assert owner.api.get(erasures).json()["results"][0]["still_in"] == ["description", "standing_recipe"]
+    assert "still mentioned in: description, standing_recipe" in owner.browser.get(f"/datasets/{slug}/erase").text
+    owner.edit(slug, description="Measured.", standing_recipe={})
+    work()
+    assert (owner.api.get(erasures).json()["results"][0]["still_in"], is_anywhere(slug)) == ([], False)

@@ -21,7 +21,7 @@ from fairline.catalogue.models import (
     VersionFile,
 )
 from fairline.catalogue.parts import open_table
-from fairline.catalogue.services import erasure_log
+from fairline.catalogue.services import erasure_log, mentions
 from fairline.catalogue.services.withdrawal import take_down
 from fairline.catalogue.storage import local_path
 from fairline.catalogue.streams.parts import open_part
@@ -30,7 +30,7 @@ from fairline.plain import Json
 
 
 def preview_person(user: User, slug: str, value: str) -> list[Json]:
-    """The files that would be erased, here and in the derived datasets that the user maintains."""
+    """The files and other places that have the person, here and in the derived datasets that the user maintains."""
     source, matches = find_dataset(user, slug, Access.MAINTAIN), []
     for dataset in _with_derived(user, source):
         traces = _traces(value, dataset, source)
@@ -45,9 +45,19 @@ def preview_person(user: User, slug: str, value: str) -> list[Json]:
             }
             for file in files.select_related("version")
         ]
-        if rows := _unreleased_readings(dataset, traces):
-            matches.append({"dataset": dataset.slug, "version": "", "file": "Readings in no version yet", "rows": rows})
+        matches += [
+            {"dataset": dataset.slug, "version": "", "file": place, "rows": count}
+            for place, count in _outside_files(dataset, traces).items()
+            if count
+        ]
     return matches
+
+
+def _outside_files(dataset: Dataset, traces: list[Json]) -> dict[str, int]:
+    return {
+        "Readings in no version yet": _unreleased_readings(dataset, traces),
+        "Records of recipes, reasons and edits": mentions.in_history(dataset, traces),
+    } | {f"Not changed by erasing: {place}": 1 for place in mentions.left_to_edit(dataset, traces)}
 
 
 def _unreleased_readings(dataset: Dataset, traces: list[Json]) -> int:
@@ -131,23 +141,23 @@ def _name_of(reading: Reading) -> str:
 
 
 @transaction.atomic
-def bury(dataset: Dataset, versions: QuerySet[Version]) -> list[str]:
-    """Leave tombstones of these versions. Bytes that another version still has stay."""
-    buried = list(versions)
-    sent = UploadFile.objects.filter(upload__version__in=buried)
+def leave_tombstones(dataset: Dataset, versions: QuerySet[Version]) -> list[str]:
+    """Erase these versions, and give their numbers. Bytes that another version still has stay."""
+    erased = list(versions)
+    sent = UploadFile.objects.filter(upload__version__in=erased)
     files = {
         *sent.values_list("file", flat=True),
-        *VersionFile.objects.filter(version__in=buried).values_list("file", flat=True),
+        *VersionFile.objects.filter(version__in=erased).values_list("file", flat=True),
     }
-    VersionFile.objects.filter(version__in=buried).delete()
+    VersionFile.objects.filter(version__in=erased).delete()
     sent.delete()
-    dataset.uploads.filter(version__in=buried).update(holds=[], steps=[], recipe={}, reason="", remove=[])
-    dataset.versions.filter(pk__in=[one.pk for one in buried]).update(withdrawn_because="")
+    dataset.uploads.filter(version__in=erased).update(holds=[], steps=[], recipe={}, reason="", remove=[])
+    dataset.versions.filter(pk__in=[one.pk for one in erased]).update(withdrawn_because="")
     purging.delete_files(files, unless_in=(VersionFile, UploadFile))
     _forget_listed_values(dataset)
     dataset.save(update_fields=["rules"])
-    take_down(dataset, buried, Version.State.ERASED)
-    return [version.number for version in buried]
+    take_down(dataset, erased, Version.State.ERASED)
+    return [version.number for version in erased]
 
 
 def _forget_listed_values(dataset: Dataset) -> None:

@@ -4,6 +4,7 @@ from django.shortcuts import redirect, render
 
 from fairline.catalogue.access import Access, find_dataset
 from fairline.catalogue.services.erasure import preview_person, request_erasure
+from fairline.catalogue.services.mentions import erased_traces, left_to_edit
 from fairline.frontend.forms.uploads import ErasureForm
 from fairline.frontend.views.common import about, errors_into, signed_in
 
@@ -21,6 +22,7 @@ def erase(request: HttpRequest, slug: str) -> HttpResponse:
     context = {
         "form": form,
         "matches": matches,
+        "still_in": left_to_edit(dataset, erased_traces(dataset)),
         "erasures": dataset.erasures.select_related("user"),
     }
     return render(request, "frontend/erase.html", about(dataset, "erase") | context)
