@@ -59,6 +59,16 @@ def _children(uuids: Any) -> QuerySet[Link]:
     return Link.objects.filter(parent__dataset__uuid__in=uuids)
 
 
+def locked_children(parent: Dataset) -> list[Dataset]:
+    """The datasets that gain or lose a source when this one opens or closes. Lock them before recording anything.
+
+    The public sees a restricted one's entries but not its links, and an entry now would give this link away.
+    """
+    linked = _children([parent.uuid]).exclude(state=Link.State.SUGGESTED).values("child__dataset")
+    children = Dataset.objects.filter(pk__in=linked).order_by("pk").select_for_update(no_key=True)
+    return [child for child in children if child.openness != Dataset.Visibility.RESTRICTED]
+
+
 def affected(changed: QuerySet[Change, Any]) -> set[UUID]:
     """A link is shown only while its parent is, so a parent's change is its children's too."""
     children = _children(changed.values("dataset")).values_list("child__dataset__uuid", flat=True)
@@ -86,6 +96,11 @@ def last_number() -> int:
     return ChangeCounter.objects.values_list("last", flat=True).first() or 0
 
 
+def position() -> tuple[int, datetime] | None:
+    """The newest change of any dataset. Its time tells it from the same number in a restored database."""
+    return Change.objects.values_list("number", "at").order_by("-number").first()
+
+
 class Follower:
     """A place in the change log."""
 
@@ -99,8 +114,7 @@ class Follower:
 
         That is so at first, and when the database has been replaced by a backup. The place moves only on success.
         """
-        entries = Change.objects.values_list("number", "at")
-        newest = entries.order_by("-number").first()
+        entries, newest = Change.objects.values_list("number", "at"), position()
         if self._started and newest == self._seen:
             yield Change.objects.none().values("dataset")
         elif self._seen and self._seen in entries.filter(number=self._seen[0]):

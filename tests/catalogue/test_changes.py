@@ -1,14 +1,18 @@
 """The changes feed, as each kind of caller sees it."""
 
+from functools import partial
+
 import pytest
 from django.utils import timezone
 
-from fairline.catalogue.models import Change, Dataset, Grant
+from fairline.catalogue.models import Change, Dataset, Grant, Link, Version
+from fairline.catalogue.services.datasets import announce_embargo_end
 from tests.support.catalogue import DATASETS, Person
 from tests.support.samples import readings
 
 CHANGES = "/api/v1/changes/"
 MEMBER = "/api/v1/organisations/owner/members/outsider/"
+CHILDREN = [("Child", "public", "inferred"), ("Closed", "restricted", "confirmed"), ("Guess", "public", "suggested")]
 
 
 class Reader:
@@ -43,6 +47,36 @@ def test_a_dataset_made_private_is_deleted_for_all_but_its_readers(owner, client
     assert (public.news(), own.news()) == ([("deleted", slug)], [("edited", slug)] * 2)
     owner.edit(slug, visibility="restricted")
     assert public.news() == [("edited", slug)]
+
+
+def test_a_source_that_opens_or_closes_changes_the_datasets_that_name_it(owner, client):
+    def version_of(title, visibility="public"):
+        return Dataset.objects.get(slug=owner.create(title, visibility)).versions.create(submitted=timezone.now())
+
+    def told_of_children(change):
+        since, public = timezone.now().isoformat(), Reader(client, "now")
+        public.news()
+        change()
+        feed = client.get("/catalog.ttl", {"modified_since": since}).text
+        news = [one for one in public.news() if one[1] != "parent"]
+        assert [slug for slug in ("child", "closed", "guess") if f"/datasets/{slug}>" in feed] == [s for _, s in news]
+        return news
+
+    parent = version_of("Parent")
+    for title, visibility, state in CHILDREN:
+        child = version_of(title, visibility)
+        Link.objects.create(child=child, parent=parent, relation="derivation", state=state)
+    Version.objects.update(number="1.0.0")
+    for edit, told in [
+        ({"description": "No link changes."}, False),
+        ({"visibility": "private"}, True),
+        ({"visibility": "restricted"}, False),
+        ({"visibility": "public"}, True),
+        ({"embargo_until": "2999-01-01"}, True),
+    ]:
+        assert told_of_children(partial(owner.edit, "parent", **edit)) == [("linked", "child")] * told
+    Dataset.objects.update(embargo_until=None)
+    assert told_of_children(partial(announce_embargo_end, parent.dataset_id)) == [("linked", "child")]
 
 
 def test_a_dataset_that_was_always_private_never_shows(owner, outsider, client):

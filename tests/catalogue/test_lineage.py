@@ -6,9 +6,11 @@ import pytest
 from django.db import connection
 from rdflib import PROV, Graph, Literal, URIRef
 
+from fairline.catalogue.jobs import claim
 from fairline.catalogue.models import Link, SketchToken
+from fairline.catalogue.services.withdrawal import withdraw_version
 from fairline.provenance.sparql.index import Index
-from fairline.worker.runner import work
+from fairline.worker.runner import run, work
 from tests.support.catalogue import DATASETS, body_of
 from tests.support.families import population
 from tests.support.samples import readings, with_cell, without_tenth
@@ -40,6 +42,15 @@ def test_the_true_parent_is_linked_and_strangers_are_not(owner):
     found = {slug: [parent for parent, _, _ in links(owner.api, slug)] for slug in parents}
     assert sum(found[slug] == [parent] for slug, parent in parents.items() if parent) >= 20
     assert [found[slug] for slug, parent in parents.items() if not parent] == [[]] * 9
+
+
+def test_a_version_that_is_withdrawn_before_its_source_is_found_gets_no_link(owner):
+    publish(owner, "Parent", readings(100))
+    owner.send(child := owner.create("Child"), without_tenth(readings(100)))
+    run(claim())
+    withdraw_version(owner.user, child, "1.0.0", "Wrong.")
+    work()
+    assert not Link.objects.exists()
 
 
 def test_a_look_up_uses_the_index(db):

@@ -12,6 +12,7 @@ from fairline.catalogue.licences import spelt_as_spdx
 from fairline.catalogue.models import Change, Dataset, Job, Organisation, User
 from fairline.catalogue.models.description import DESCRIPTIVE
 from fairline.catalogue.services.harvests import refuse_harvested_edit
+from fairline.catalogue.services.mentions import without_erased
 from fairline.catalogue.services.review import resume_drafted
 from fairline.catalogue.slugs import with_free_slug
 from fairline.errors import InputError
@@ -51,19 +52,31 @@ def edit_dataset(user: User, slug: str, **metadata: Any) -> Dataset:
     dataset.refresh_from_db(fields=list(EDITABLE), from_queryset=Dataset.objects.select_for_update())
     if metadata.get("draft") and not dataset.draft:
         raise InputError("A dataset that has been described cannot become a draft again.")
-    before = {name: getattr(dataset, name) for name in metadata}
+    before, was_open = {name: getattr(dataset, name) for name in metadata}, _is_open(dataset)
     _describe(dataset, metadata)
     if not (changed := [name for name, old in before.items() if getattr(dataset, name) != old]):
         return dataset
     refuse_harvested_edit(dataset, changed)
+    children = changelog.locked_children(dataset) if _is_open(dataset) != was_open else []
     dataset.save(update_fields=changed)
     if "draft" in changed:
         resume_drafted(dataset)
     if {"embargo_until", "visibility"} & set(changed):
         _await_embargo(dataset)
-    audit.note(user, "edited the metadata", dataset, [_change(dataset, name, before[name]) for name in changed])
-    changelog.record(Change.Kind.EDITED, dataset)
+    changes = [_change(dataset, name, before[name]) for name in changed]
+    audit.note(user, "edited the metadata", dataset, without_erased(dataset, changes))
+    _record_edit(dataset, children)
     return dataset
+
+
+def _is_open(dataset: Dataset) -> bool:
+    return dataset.openness == Dataset.Visibility.PUBLIC
+
+
+def _record_edit(dataset: Dataset, children: list[Dataset]) -> None:
+    changelog.record(Change.Kind.EDITED, dataset)
+    for child in children:
+        changelog.record(Change.Kind.LINKED, child)
 
 
 def _change(dataset: Dataset, name: str, old: Any) -> Json:
@@ -98,6 +111,8 @@ def _await_embargo(dataset: Dataset) -> None:
         jobs.enqueue(Job.Kind.EMBARGO, dataset.pk, f"embargo {dataset.pk} {end.date()}", not_before=end)
 
 
+@transaction.atomic
 def announce_embargo_end(dataset_id: int) -> None:
     """The policy goes by the calendar. This tells whatever follows the change log."""
-    changelog.record(Change.Kind.EDITED, Dataset.objects.get(pk=dataset_id))
+    dataset = Dataset.objects.select_for_update().get(pk=dataset_id)
+    _record_edit(dataset, changelog.locked_children(dataset) if _is_open(dataset) else [])

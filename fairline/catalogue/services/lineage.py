@@ -6,8 +6,8 @@ from django.shortcuts import get_object_or_404
 from fairline.catalogue import audit, changelog
 from fairline.catalogue.access import Access, find_dataset
 from fairline.catalogue.lookups import find_version, links_for
-from fairline.catalogue.models import Change, Link, User, Version
-from fairline.errors import InputError
+from fairline.catalogue.models import Change, Dataset, Link, User, Version
+from fairline.errors import ConflictError, InputError
 from fairline.phrases import listed
 from fairline.versioning.labels import Relation
 
@@ -36,9 +36,18 @@ def overrule_relation(user: User, slug: str, number: str, relation: str, reason:
 @transaction.atomic
 def record_discoveries(version: Version, links: list[Link]) -> None:
     """For the pipeline. A link that a maintainer has already made stands as it is."""
-    if links:
+    released = _still_released([version, *(link.parent for link in links)]) if links else set()
+    if links := [link for link in links if {link.child_id, link.parent_id} <= released]:
         Link.objects.bulk_create(links, ignore_conflicts=True)
         changelog.record(Change.Kind.LINKED, version.dataset, version.number)
+
+
+def _still_released(versions: list[Version]) -> set[int]:
+    """They stay so until the commit. Taking a version down deletes its links, and none may arrive after that."""
+    datasets = Dataset.objects.filter(pk__in=[version.dataset_id for version in versions])
+    list(datasets.order_by("pk").select_for_update(no_key=True).values_list("pk"))
+    released = Version.objects.filter(pk__in=[version.pk for version in versions], state=Version.State.RELEASED)
+    return set(released.values_list("pk", flat=True))
 
 
 @transaction.atomic
@@ -47,6 +56,8 @@ def add_link(user: User, slug: str, version: str, parent: str, parent_version: s
     source = find_version(user, parent, parent_version, Access.DATA)
     if source.dataset == child.dataset:
         raise InputError("A dataset's own versions are already linked by its history.")
+    if _still_released([child, source]) != {child.pk, source.pk}:
+        raise ConflictError("One of these versions has just been taken down.")
     if _descends_from(source, child):
         raise InputError("That version itself comes from this one.")
     link = Link.objects.filter(child=child, parent=source).first() or Link(child=child, parent=source)

@@ -30,7 +30,8 @@ def take_down(dataset: Dataset, versions: list[Version], state: Version.State) -
     """Their content leaves every comparison and link. Call it under the dataset's lock."""
     Comparison.objects.filter(Q(old__in=versions) | Q(new__in=versions)).delete()
     links = Link.objects.filter(Q(child__in=versions) | Q(parent__in=versions))
-    children = list(Dataset.objects.filter(pk__in=links.values("child__dataset")).exclude(pk=dataset.pk))
+    linked = Dataset.objects.filter(pk__in=links.values("child__dataset")).exclude(pk=dataset.pk)
+    children = list(linked.order_by("pk").select_for_update(no_key=True))  # before the change log's lock
     links.delete()
     learning.forget(versions)
     drop_versions(dataset, versions, state)
