@@ -5,6 +5,8 @@ from datetime import timedelta
 from itertools import count
 
 import pytest
+from django.db import transaction
+from django.test import override_settings
 from django.utils import timezone
 from pyshacl import validate
 from rdflib import DCTERMS, PROV, Graph, Namespace
@@ -212,6 +214,45 @@ def test_peoples_own_datasets_are_neither_touched_nor_copied(harvester, client):
     assert (report["created"], report["skipped"]) == (1, 1)
     assert harvester.run((PREFIXES + turtle(1, "Other")).encode())["gone"] == 1
     assert list(Dataset.objects.filter(slug="river-0").values()) == own
+
+
+def with_page(number, title):
+    subject = f"<https://portal.example.org/{number}>"
+    return f"{PREFIXES}{turtle(number, title)} {subject} <{DCAT.landingPage}> {subject} .".encode()
+
+
+def passed_on(feed, client, by, to):
+    """What the catalogue `by` publishes after harvesting this feed. This one plays its part, and then forgets it."""
+    with transaction.atomic():
+        Dataset.objects.all().delete()
+        to.server.answer = lambda _: (200, {}, feed)
+        with override_settings(BASE_URL=f"https://{by}.example.org"):
+            Harvester(to.owner, to.server).add(f"{to.server.url}/{by}")
+            published = body_of(client.get("/catalog.ttl"))
+        transaction.set_rollback(True)
+    return published
+
+
+def test_a_dataset_that_comes_round_again_is_not_copied_and_does_not_outlive_its_origin(harvester, client):
+    river, other = with_page(0, "River"), with_page(1, "Other")
+    harvester.run(river)
+    second = passed_on(body_of(client.get("/catalog.ttl")), client, "b", harvester)
+    third = passed_on(second, client, "c", harvester)
+    ring = Harvester(harvester.owner, harvester.server)
+    harvester.server.answer = lambda _: (200, {}, third)
+    report = ring.add(f"{harvester.server.url}/ring")
+    assert (report["listed"], report["skipped"], public_slugs()) == (1, 1, ["river"])
+    harvester.run(other)
+    assert (ring.run(third)["skipped"], public_slugs()) == (1, ["other"])
+
+
+def test_a_copy_at_second_hand_gives_way_to_one_from_the_origin(harvester, client):
+    river = with_page(0, "River")
+    second = passed_on(river, client, "b", harvester)
+    assert [harvester.run(second)[count] for count in ("created", "unchanged")] == [1, 1]
+    harvester.server.answer = lambda _: (200, {}, river)
+    assert Harvester(harvester.owner, harvester.server).add(f"{harvester.server.url}/origin")["created"] == 1
+    assert (harvester.run(second)["gone"], len(public_slugs())) == (1, 1)
 
 
 def test_a_ckan_portal_is_found_from_its_home_page(harvester):

@@ -31,6 +31,11 @@ def find_run(user: Visitor, organisation: str, pk: int, run: int) -> HarvestRun:
     return get_object_or_404(find_source(user, organisation, pk).runs, pk=run)
 
 
+def _locked(user: User, organisation: str, pk: int) -> HarvestSource:
+    """Against its timer, which would else queue a second run, or schedule a source that has been removed."""
+    return get_object_or_404(sources_of(user, organisation).select_for_update(), pk=pk)
+
+
 @transaction.atomic
 def add_source(user: User, organisation: str, url: str, **settings: Any) -> HarvestSource:
     """Its first run starts at once."""
@@ -50,7 +55,7 @@ def add_source(user: User, organisation: str, url: str, **settings: Any) -> Harv
 
 @transaction.atomic
 def run_source(user: User, organisation: str, pk: int) -> HarvestRun:
-    source = find_source(user, organisation, pk)
+    source = _locked(user, organisation, pk)
     audit.note(user, f"ran the harvest of {source.url}", source.organisation)
     return _queue_run(source)
 
@@ -58,7 +63,7 @@ def run_source(user: User, organisation: str, pk: int) -> HarvestRun:
 @transaction.atomic
 def remove_source(user: User, organisation: str, pk: int) -> None:
     """A last run makes its datasets private."""
-    source = find_source(user, organisation, pk)
+    source = _locked(user, organisation, pk)
     source.removed, source.next_run = True, None
     source.save()
     audit.note(user, f"removed the harvest source {source.url}", source.organisation)

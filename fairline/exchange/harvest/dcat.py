@@ -71,6 +71,7 @@ def _entry(graph: Graph, node: Node, versions: set[Node]) -> Entry:
         | {
             "iri": iri,
             "aliases": others + graph.values(node, "owl:sameAs"),
+            "original": _original_identifier(graph, node),
             "doi": others,
             # Of a copy's two pages, the original's comes first: it lets a catalogue know its own after many hops.
             "landing_page": sorted(graph.values(node, "dcat:landingPage"), key=lambda page: page.startswith(iri)),
@@ -87,6 +88,12 @@ def _entry(graph: Graph, node: Node, versions: set[Node]) -> Entry:
             "versions": [_version(graph, one) for one in sorted(versions, key=value_of) if value_of(one)],
         }
     )
+
+
+def _original_identifier(graph: Graph, node: Node) -> list[str]:
+    """Where the record is itself another Fairline's copy."""
+    marked = (one for one in graph.objects(node, "adms:identifier") if value_of(one).endswith("#source-identifier"))
+    return [notation for one in marked for notation in graph.values(one, "skos:notation")]
 
 
 def _theme(graph: Graph, node: Node) -> str:

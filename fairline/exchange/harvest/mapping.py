@@ -133,7 +133,9 @@ class Mapped:
             self.problems.append(f"Only the first {_MOST_FILES:,} of its files are listed.")
         licences = [] if entry.get("mixed_licences") else many(entry.get("license"))
         remote = {
-            "identifier": name_of(entry),
+            # A copy of a copy keeps the first identifier, by which it is known when it comes round again.
+            "identifier": line(entry.get("original")) or name_of(entry),
+            "relayed": bool(line(entry.get("original"))),
             "iri": address(entry.get("iri")),
             "source": address(source) or source,
             "publisher": line(entry.get("publisher"))[:300],

@@ -12,6 +12,7 @@ from fairline.catalogue.links import absolute
 from fairline.catalogue.models import Dataset, HarvestRun
 from fairline.errors import InputError
 from fairline.exchange.harvest import storing
+from fairline.exchange.harvest.duplicates import Duplicates
 from fairline.exchange.harvest.entries import Entry
 from fairline.exchange.harvest.listing import Listing, read_source
 from fairline.exchange.harvest.mapping import Mapped, name_of
@@ -38,6 +39,8 @@ class _Visit:
         self.source = run.source
         self.counts: Counter[str] = Counter()
         self.problems: list[Json] = []
+        self.duplicates = Duplicates(self.source)
+        self.unwanted: set[str] = set()  # listed, but here already
 
     def report(self) -> Json:
         if self.source.removed:
@@ -60,7 +63,9 @@ class _Visit:
             self._skip({}, "It has no identifier, address or title.")
         for keys in _batches(list(entries)):
             self.counts += storing.store(self.source, dict(self._mapped({key: entries[key] for key in keys})))
-        missing = storing.present_keys(self.source) - set(entries)
+        present = storing.present_keys(self.source)
+        self._retire(present & self.unwanted)
+        missing = present - set(entries)
         if doubt := listing.doubt or ("The source suddenly lists no datasets." if missing and not entries else ""):
             return doubt
         self._retire(missing)
@@ -77,6 +82,10 @@ class _Visit:
             except Exception as error:  # one record must never stop the others
                 logger.exception("A harvested record could not be mapped")
                 self._skip(entry, f"It could not be read ({type(error).__name__}).")
+                continue
+            if self.duplicates.is_one(key, mapped.fields["remote"]):
+                self.unwanted.add(key)
+                self._skip(entry, "It is a copy of a dataset that the organisation has harvested already.")
                 continue
             self._note(entry, mapped.problems)
             yield key, mapped.fields | ({"visibility": Dataset.Visibility.PRIVATE} if self.source.private else {})
