@@ -7,6 +7,8 @@ from enum import Enum
 
 from django.db import InterfaceError, OperationalError
 
+from fairline.errors import InputError
+
 _NO_SPACE = (errno.ENOSPC, errno.EDQUOT)
 _STORE_AWAY = (errno.EIO, errno.ESTALE, errno.ENOTCONN, errno.EROFS)  # from a mounted folder or a bucket
 _SQLITE_AWAY = ("SQLITE_BUSY", "SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_PROTOCOL")
@@ -30,6 +32,13 @@ def outage_behind(error: BaseException | None) -> Outage | None:
         seen.add(id(error))
         error = error.__cause__ or error.__context__
     return None
+
+
+def refusal(error: InputError) -> str:
+    """What to tell whoever asked. If an outage is behind it, it is raised again instead, so that the job waits."""
+    if outage_behind(error):
+        raise error
+    return str(error)
 
 
 def _of_disk(error: BaseException) -> Outage | None:

@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from fairline.catalogue.models import Baseline, BaselineCheck
+from fairline.catalogue.outages import refusal
 from fairline.catalogue.parts import open_table
 from fairline.catalogue.services import learning
 from fairline.catalogue.services.baselines import announce
@@ -31,7 +32,7 @@ def train_baseline(baseline_id: int) -> None:
         with metered() as cost:
             fitted = fit_baseline(open_table(baseline.table), search, while_wanted(waiting))
     except InputError as error:
-        waiting.update(error=str(error))
+        waiting.update(error=refusal(error))
         return
     with transaction.atomic():
         kept = learning.keep(baseline, fitted.model, report=fitted.report, cost=plain(cost), started=started)
@@ -67,7 +68,7 @@ def check_baseline(check_id: int) -> None:
         if found["score"] is None:
             raise InputError("The held-out rows give no score.")
     except InputError as error:
-        waiting.update(error=str(error))
+        waiting.update(error=refusal(error))
     else:
         waiting.update(
             report={part: found[part] for part in ("score", "trivial", "warnings")} | {"table": source.label}

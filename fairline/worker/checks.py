@@ -1,8 +1,7 @@
 """The checks that follow a release. They only mark rows; the profile has already looked for gaps."""
 
-from contextlib import suppress
-
 from fairline.catalogue.models import StoredTable, VersionFile
+from fairline.catalogue.outages import outage_behind
 from fairline.catalogue.parts import open_table, save_marks
 from fairline.errors import InputError
 from fairline.tables.operation import Context
@@ -18,6 +17,9 @@ def check_version(version_id: int) -> None:
     for stored in StoredTable.objects.filter(reading__in=readings, rows__gt=1).exclude(marks__kind="duplicates"):
         table, marks = open_table(stored).loaded(), []
         for check in _CHECKS if table.cells <= MOST_CELLS else ():
-            with suppress(InputError):  # nothing in the table for this check to go by
+            try:
                 marks += check.apply(table, Context("frugal")).marks
+            except InputError as error:  # nothing in the table for this check to go by
+                if outage_behind(error):
+                    raise
         save_marks(stored, marks)

@@ -10,11 +10,13 @@ from fairline.anonymisation.masking import masked
 from fairline.anonymisation.operation import usual_treatment
 from fairline.anonymisation.scan import PROPERTY
 from fairline.catalogue.models import Copy, Reading, Upload, UploadFile
+from fairline.catalogue.outages import refusal
 from fairline.catalogue.parts import open_table
 from fairline.catalogue.services.review import IN_GROUPS, KEEP, TREATMENTS, adopt
 from fairline.catalogue.storage import local_path
 from fairline.errors import InputError
 from fairline.meter import metered
+from fairline.phrases import counted, listed
 from fairline.plain import Json, plain
 from fairline.quality.rules import rules_sparing
 from fairline.tables.options import Precedent
@@ -34,7 +36,7 @@ def prepare_copies(upload: Upload, store: Store) -> dict[str, str]:
             try:
                 _keep(upload, file, list(_Copier(upload, store, file, file.reading, findings).copies()), findings)
             except InputError as error:
-                refusals[file.name] = str(error)
+                refusals[file.name] = refusal(error)
     return refusals
 
 
@@ -107,11 +109,7 @@ class _Copier:
         ]
         rules = rules_sparing(self.upload.dataset.rules, run.table, table.names)
         reading = self.store.made(run, name, rules, [*treated, *protected])
-        # Steps are published, and their reports and later sentences describe the original.
-        told: list[Json] = [
-            step | {"report": {}, "summary": step["summary"].partition(". ")[0].rstrip(".") + "."} for step in run.steps
-        ]
-        return self._copy(name, reading, chosen, told, preview)
+        return self._copy(name, reading, chosen, list(map(_publishable, run.steps)), preview)
 
     def _treatment(self, finding: Finding, table: Table) -> str:
         decided = self.upload.treatments.get(finding.column) or self.upload.dataset.decisions.get(finding.key)
@@ -129,6 +127,16 @@ class _Copier:
         }
         details = {"treatments": treatments, "steps": steps, "preview": preview}
         return Copy(original=self.original, name=name, file=reading.file, reading=reading, **details)
+
+
+def _publishable(step: Json) -> Json:
+    """A step's own summary and report describe the original, so the published one is told from its parameters alone."""
+    asked = step["parameters"]
+    if step["operation"] == IN_GROUPS:
+        summary = f"Generalised {listed(asked['quasi_identifiers'])} into groups of at least {asked['k']} rows."
+    else:
+        summary = f"Anonymised {counted(len(asked['treatments']), 'column')}."
+    return step | {"summary": summary, "report": {}}
 
 
 def _previewed(before: Table, run: Run, column: str, treatment: str) -> Json:

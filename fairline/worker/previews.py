@@ -3,6 +3,7 @@
 import os
 
 from fairline.catalogue.models import Preview
+from fairline.catalogue.outages import refusal
 from fairline.catalogue.parts import open_table
 from fairline.errors import InputError
 from fairline.plain import Json, plain
@@ -20,7 +21,7 @@ def make_preview(preview_id: int) -> None:
         try:
             outcome: Json = {"result": _result(open_table(preview.table), Recipe.parse(preview.recipe))}
         except InputError as error:
-            outcome = {"error": str(error)}
+            outcome = {"error": refusal(error)}
         Preview.objects.filter(pk=preview_id).update(**outcome)
 
 

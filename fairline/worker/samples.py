@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from fairline.anonymisation.scan import Scan
 from fairline.catalogue.models import SyntheticSample
+from fairline.catalogue.outages import refusal
 from fairline.catalogue.parts import open_table
 from fairline.catalogue.services import learning
 from fairline.catalogue.services.samples import OPERATION
@@ -36,7 +37,7 @@ def make_sample(sample_id: int) -> None:
         with metered() as cost:
             outcome = make_operation(OPERATION, sample.parameters).apply(open_table(sample.table), context)
     except InputError as error:
-        waiting.update(error=str(error))
+        waiting.update(error=refusal(error))
         return
     table, report = Table(outcome.frame), plain(outcome.report)
     found = {
