@@ -35,7 +35,7 @@ class StreamSerializer(serializers.ModelSerializer[Stream]):
 
     class Meta:
         model = Stream
-        read_only_fields = ["last_received", "metrics", "drifts", "holds"]
+        read_only_fields = ["clock_column", "last_received", "metrics", "drifts", "holds"]
         fields = [
             *["time_column", "sensor_column", "columns", "interval_seconds", "checks"],
             *["cut_seconds", "cut_count", "cut_on_drift", "held", *read_only_fields],

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from fairline.catalogue.models import Dataset, Version
+from fairline.catalogue.models import Dataset, Stream, Version
 from fairline.catalogue.models.files import format_of
 
 PRINCIPLES = {"F": "Findable", "A": "Accessible", "I": "Interoperable", "R": "Reusable"}
@@ -40,9 +40,18 @@ def _share(checks: list[Check]) -> float:
     return sum(check.passed for check in checks) / len(checks)
 
 
+def _formats(dataset: Dataset, version: Version | None) -> set[str]:
+    """In which its data can be had. A stream serves readings before its first cut."""
+    if version:
+        return set(map(format_of, version.files.values_list("name", flat=True)))
+    if dataset.remote:
+        return {file.get("format", "") for file in dataset.remote.get("files", [])}
+    return {"CSV"} if Stream.objects.filter(dataset=dataset, last_received__isnull=False).exists() else set()
+
+
 def _checks(dataset: Dataset, version: Version | None) -> list[Check]:
     """In the order in which they are best fixed. None looks at the data, so anyone may see the result."""
-    formats = set(map(format_of, version.files.values_list("name", flat=True))) if version else set()
+    formats = _formats(dataset, version)
     listed, terms = dataset.visibility != Dataset.Visibility.PRIVATE, version or dataset
     related = dataset.documentation or dataset.references or dataset.standards or (version and version.previous_id)
     later = " It applies from the next version." if version else ""

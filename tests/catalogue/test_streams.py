@@ -14,6 +14,7 @@ from fairline.catalogue.access import ANYONE
 from fairline.catalogue.models import Change, Dataset, Job, Stream, StreamPart, VersionFile
 from fairline.catalogue.services.erasure import preview_person
 from fairline.catalogue.streams import find_stream, readings_between
+from fairline.phrases import quoted
 from fairline.worker.runner import work
 from tests.support.catalogue import DATASETS
 from tests.support.stored import stored_under
@@ -328,3 +329,27 @@ def test_a_reading_from_a_clock_gone_wrong_is_set_aside(owner):
     body = "time,level\n2024-01-01T00:00:00Z,1\n2024-01-01T01:00:00Z,2\n2200-01-01T00:00:00Z,3\n"
     assert owner.api.post(f"{url}readings/", body, "text/csv").json()["set_aside"] == 1
     assert len(owner.api.get(f"{url}readings/").json()["results"]) == 2
+
+
+def test_a_date_and_a_time_of_day_in_two_columns_give_the_time(stream):
+    lines = [f"13/03/2026;{hour}.30.00;{place};{hour},5" for hour in (18, 19) for place in ("north", "south")]
+    assert stream.send("\n".join(["Date;Time;place;level", *lines]), "text/csv") == (4, 0, 0)
+    later = ["13/03/2026;19.30.00;north;19,5", "14/03/2026;00.30.00;north;1", "14/03/2026;;north;2"]
+    assert stream.send("\n".join(["Date;Time;place;level", *later]), "text/csv") == (1, 1, 1)
+    assert stream.send("Date;place;level\n15/03/2026;north;3", "text/csv") == (0, 0, 1)
+    assert stream.reasons() == [f"It has no {quoted('Time')}."] * 2
+    assert stream.cut()["version"] == "1.0.0"
+    times = stream.own().filter(place="north")["Date"].to_list()
+    assert times == [datetime(2026, 3, day, hour, 30, tzinfo=UTC) for day, hour in ((13, 18), (13, 19), (14, 0))]
+    assert stream.put(columns={"Time": "text"}).status_code == 400
+
+
+def test_readings_count_towards_the_fair_score_before_they_are_cut(stream):
+    def failing():
+        return {
+            one["metric"] for one in stream.owner.api.get(stream.api + "fair/").json()["checks"] if not one["passed"]
+        }
+
+    before = failing()
+    stream.send(rows(range(3)))
+    assert before - failing() == {"FsF-F3-01M", "FsF-A1-03D", "FsF-R1.3-02D"}

@@ -19,7 +19,7 @@ from fairline.tables.options import ReadOptions
 MOST_BYTES = 16_000_000
 _LONGEST_KEY = 255
 _SET_ASIDE_KEPT = 100_000
-_INFERRED = ["time_column", "sensor_column", "columns", "read_as"]
+_INFERRED = ["time_column", "clock_column", "sensor_column", "columns", "read_as"]
 
 
 def append_batch(user: User, slug: str, body: bytes, media_type: str, key: str = "") -> Receipt:

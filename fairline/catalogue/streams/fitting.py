@@ -38,15 +38,21 @@ def fit(batch: Batch, stream: Stream, options: ReadOptions) -> None:
     batch.texts = batch.texts.rename({name: f"{name}_" for name in batch.texts.columns if _is_taken(name, batch)})
     _add_columns(batch, stream, options)
     options = options.over(ReadOptions.parse(stream.read_as))
-    absent = [pl.lit(None, pl.String).alias(name) for name in stream.key_columns if name not in batch.texts.columns]
+    absent = [pl.lit(None, pl.String).alias(name) for name in _needed(stream) if name not in batch.texts.columns]
     texts, kinds = batch.texts.with_columns(absent), dict(stream.columns)
     kinds = {name: kind for name, kind in kinds.items() if name in texts.columns}
     texts = texts.select(_present(name, kind, options) for name, kind in kinds.items())
     typed = pl.DataFrame([_typed(texts[name], kind, options) for name, kind in kinds.items()])
     reasons = _reasons(stream, texts, typed, kinds)
+    if stream.clock_column:
+        typed = typed.with_columns(pl.col(stream.time_column).dt.combine(pl.col(stream.clock_column)))
     batch.readings = blank_declared(Table(typed, read_as=options)).to_polars().with_columns(typed[stream.key_columns])
     batch.put_aside(reasons, stream.time_column)
     _settle_integers(batch, stream)
+
+
+def _needed(stream: Stream) -> list[str]:
+    return [*stream.key_columns, *filter(None, [stream.clock_column])]
 
 
 def _is_taken(name: str, batch: Batch) -> bool:
@@ -62,9 +68,11 @@ def _add_columns(batch: Batch, stream: Stream, options: ReadOptions) -> None:
     if new:
         kinds |= _inferred(new, batch, stream, options)
     if stream.last_received is None:
-        stream.time_column = stream.time_column or _time_column(kinds)
+        if not stream.time_column:
+            stream.time_column = _time_column(kinds)
+            stream.clock_column = _clock_column(kinds) if kinds[stream.time_column] == "date" else ""
         if "sensor_column" not in stream.given:
-            stream.sensor_column = _sensor_column(batch.texts, kinds, stream.time_column)
+            stream.sensor_column = _sensor_column(batch.texts, kinds, stream)
     kinds |= dict(zip(stream.key_columns, ("datetime", "text"), strict=False))
     check_limit(len(kinds), MOST_COLUMNS, "a stream's columns")
     stream.columns = [list(pair) for pair in kinds.items()]
@@ -104,22 +112,26 @@ def _time_column(kinds: dict[str, str]) -> str:
     named = [name for name in moments if _TIME_NAME.fullmatch(name) and kinds[name] == kinds[moments[0]]]
     if not (found := named or moments or list(filter(_TIME_NAME.fullmatch, numbers))):
         raise InputError("No column holds times. Send times such as 2026-03-01T12:00:00Z, or set time_column.")
-    if kinds[found[0]] == "date" and "time" in kinds.values():
-        raise InputError("Send the date and the time of day in one column, or set time_column.")
     return found[0]
 
 
-def _sensor_column(texts: pl.DataFrame, kinds: dict[str, str], time_column: str) -> str:
+def _clock_column(kinds: dict[str, str]) -> str:
+    clocks = [name for name, kind in kinds.items() if kind == "time"]
+    return next(iter([*filter(_TIME_NAME.fullmatch, clocks), *clocks]), "")
+
+
+def _sensor_column(texts: pl.DataFrame, kinds: dict[str, str], stream: Stream) -> str:
     """One that is named so; an NGSI-LD entity's id; or else the label that tells readings of one time apart."""
-    labels = [name for name in texts.columns if kinds.get(name) in ("text", "integer") and name != time_column]
+    times = list(filter(None, [stream.time_column, stream.clock_column]))
+    labels = [name for name in texts.columns if kinds.get(name) in ("text", "integer") and name not in times]
     if named := next(filter(_SENSOR_NAME.fullmatch, labels), ""):
         return named
     if "id" in labels and ("type" in labels or texts["id"].n_unique() < texts.height):
         return "id"
     distinct = texts.unique()
-    if time_column not in texts.columns or distinct[time_column].n_unique() > _MOSTLY * distinct.height:
+    if not set(times) <= set(texts.columns) or distinct.n_unique(times) > _MOSTLY * distinct.height:
         return ""
-    telling = (name for name in labels if distinct.n_unique([time_column, name]) == distinct.height)
+    telling = (name for name in labels if distinct.n_unique([*times, name]) == distinct.height)
     return next((name for name in telling if kinds[name] == "text"), "")
 
 
@@ -189,7 +201,7 @@ def _unix_times(texts: pl.Series) -> pl.Series:
 
 def _reasons(stream: Stream, texts: pl.DataFrame, typed: pl.DataFrame, kinds: dict[str, str]) -> pl.Series:
     """For each row that does not fit, why not. A reason never quotes a value."""
-    faults = {f"It has no {quoted(name)}.": texts[name].is_null() for name in stream.key_columns}
+    faults = {f"It has no {quoted(name)}.": texts[name].is_null() for name in _needed(stream)}
     for name, kind in kinds.items():
         if typed[name].null_count() > texts[name].null_count():
             wanted = {"integer": "number", "datetime": "date and time"}.get(kind, kind)

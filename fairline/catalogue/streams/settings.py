@@ -61,10 +61,12 @@ def configure_stream(user: User, slug: str, **settings: Any) -> Stream:
         _refuse_reshaping(stream, chosen, changed)
     for name, value in chosen.items():
         setattr(stream, name, value)
+    if "time_column" in changed:
+        stream.clock_column = ""
     _check_names(stream)
     stream.given = sorted(name for name in {*stream.given, *chosen} if getattr(stream, name) is not None)
     stream.user = user
-    stream.save(update_fields=[*chosen, "given", "user"])
+    stream.save(update_fields=[*chosen, "clock_column", "given", "user"])
     (restart_checks if changed & {"checks", "interval_seconds", "columns"} else queue_checks)(stream)
     audit.note(user, "changed the stream's settings", dataset)
     note_change(stream)
@@ -109,3 +111,7 @@ def _check_names(stream: Stream) -> None:
     kinds = dict(stream.columns)
     if kinds.get(stream.time_column, "datetime") != "datetime" or kinds.get(stream.sensor_column, "text") != "text":
         raise InputError("columns: the time column must be datetime, and the sensor column text.")
+    if kinds.get(stream.clock_column, "time") != "time":
+        raise InputError(
+            f"columns: {quoted(stream.clock_column)} gives each reading's time of day, so it must be time."
+        )
