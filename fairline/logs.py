@@ -50,6 +50,13 @@ def _kind(error: BaseException) -> str:
     return type(error).__name__ + cause
 
 
+def log_celery_notices() -> None:
+    """Celery writes some lines, such as that of a shutdown, straight to the output, and has no setting for it."""
+    from celery.apps import worker
+
+    worker.safe_say = lambda message, *_: logging.getLogger("fairline.worker").warning("%s", message)
+
+
 CONFIGURATION = {
     "version": 1,
     "disable_existing_loggers": False,

@@ -5,7 +5,7 @@ from django.test import Client
 from prometheus_client.parser import text_string_to_metric_families
 
 from fairline.frontend.views import sharing
-from fairline.logs import JsonLines
+from fairline.logs import JsonLines, log_celery_notices
 from tests.support.catalogue import Person
 from tests.support.samples import readings
 
@@ -40,3 +40,12 @@ def test_logs_quote_no_address_and_no_error_message(db, caplog, monkeypatch):
         "It failed: KeyError",
     ]
     assert (lines[0]["error"], "secretcanary" in str(lines)) == ("ValueError", False)
+
+
+def test_what_celery_would_print_is_logged(caplog, monkeypatch):
+    from celery.apps import worker
+
+    monkeypatch.setattr(worker, "safe_say", worker.safe_say)  # to be put back
+    log_celery_notices()
+    worker.safe_say("worker: Warm shutdown (MainProcess)", None)
+    assert json.loads(JsonLines().format(caplog.records[0]))["message"] == "worker: Warm shutdown (MainProcess)"
