@@ -76,6 +76,12 @@ def _describe_sample(sample: SyntheticSample) -> Json:
     return described
 
 
+def _rationed(serializer: type[InputSerializer], request: Request) -> Json:
+    """The body of a request to train something, which counts against the caller's limit."""
+    rates.spend(request, "models")
+    return validated(serializer, request)
+
+
 def _download(result: Baseline | SyntheticSample) -> HttpResponseBase:
     if not result.parts:
         raise ConflictError(result.error or "It is not finished yet.")
@@ -93,9 +99,7 @@ class Baselines(APIView):
     def post(self, request: Request, slug: str) -> Response:
         """Search for a model. A maintainer's becomes the dataset's; anyone else's is seen by them alone."""
         find_dataset(request.user, slug, Access.DATA)
-        user = signed_in(request)
-        rates.spend(request, "models")
-        baseline = baselines.start_baseline(user, slug, **validated(NewBaselineSerializer, request))
+        baseline = baselines.start_baseline(signed_in(request), slug, **_rationed(NewBaselineSerializer, request))
         return Response(_describe_baseline(baseline), 202)
 
 
@@ -129,9 +133,7 @@ class Samples(APIView):
     @extend_schema(request=NewSampleSerializer, responses={202: OpenApiTypes.OBJECT})
     def post(self, request: Request, slug: str) -> Response:
         """Make a synthetic sample of a table of the latest version. Only maintainers see it until it is offered."""
-        user = maintainer(request, slug)
-        rates.spend(request, "models")
-        sample = samples.start_sample(user, slug, **validated(NewSampleSerializer, request))
+        sample = samples.start_sample(maintainer(request, slug), slug, **_rationed(NewSampleSerializer, request))
         return Response(_describe_sample(sample), 202)
 
 

@@ -22,13 +22,13 @@ class FolderStorage(FileSystemStorage):
 
     def _save(self, name: str, content: Any) -> str:
         draft = Path(self.path(super()._save(f"{name}.{uuid4().hex}.part", content)))  # type: ignore[misc]
-        _sync(draft)
+        sync_to_disk(draft)
         draft.replace(self.path(name))
-        _sync(draft.parent)
+        sync_to_disk(draft.parent)
         return name
 
 
-def _sync(path: Path) -> None:
+def sync_to_disk(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)

@@ -4,6 +4,7 @@ import polars as pl
 import pytest
 
 from fairline.catalogue.models import Upload, Version
+from fairline.catalogue.services.withdrawal import withdraw_version
 from fairline.quality.curation.gaps.operation import Impute
 from tests.support.catalogue import DATASETS, body_of
 from tests.support.samples import csv, readings
@@ -97,3 +98,5 @@ def test_a_preview_changes_nothing_and_is_its_makers_alone(owner, outsider, slug
     assert result["before"]["quality"]["validity"] < result["after"]["quality"]["validity"] == 1
     assert [pair["after"]["column"] for pair in result["series"]] == ["sensor_0"]
     assert (Upload.objects.count(), owner.api.get(url).status_code) == (1, 404)
+    withdraw_version(owner.user, slug, "1.0.0", "Wrong.")
+    assert outsider.api.get(url).status_code == 404

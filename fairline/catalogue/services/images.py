@@ -10,13 +10,11 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.http import Http404
 
-from fairline.catalogue import audit
-from fairline.catalogue.access import Access, find_dataset
+from fairline.catalogue.access import Access
 from fairline.catalogue.lookups import find_version
 from fairline.catalogue.models import StoredCollection, StoredPicture, Upload, User, Version, VersionFile
-from fairline.catalogue.services.datasets import create_dataset
-from fairline.catalogue.services.uploads import queue_upload
-from fairline.errors import ConflictError, InputError
+from fairline.catalogue.services.recipes import queue_run
+from fairline.errors import InputError
 from fairline.plain import Json
 
 
@@ -67,22 +65,10 @@ def describe_pictures(collection: StoredCollection, pictures: Iterable[StoredPic
 
 @transaction.atomic
 def start_augment(user: User, slug: str, number: str, parameters: Any, file: str = "", title: str = "") -> Upload:
-    """The result is the dataset's next version or, given a title, a new private dataset that derives from it."""
     from fairline.toolkit.images import augment_settings
 
     version = find_version(user, slug, number, Access.DATA)
     if (source := find_collection_file(version, file)) is None:
         raise InputError("This version has no image collection.")
     settings = augment_settings(parameters)
-    if title:
-        dataset = create_dataset(user, title=title, license=version.license, creators=version.creators)
-    else:
-        dataset = find_dataset(user, slug, Access.MAINTAIN)
-        if dataset.latest != version:
-            raise ConflictError("Only the latest version can be augmented in place. Give a title for a new dataset.")
-    upload = dataset.uploads.create(
-        user=user, recipe={settings.name: settings.model_dump()}, source=source, confirm=True
-    )
-    audit.note(user, "augmented images", dataset)
-    queue_upload(upload)
-    return upload
+    return queue_run(user, source, title, "augmented images", recipe={settings.name: settings.model_dump()})

@@ -12,7 +12,7 @@ from django.utils import timezone
 from fairline.catalogue import audit, jobs
 from fairline.catalogue.access import Access, Visitor, find_dataset
 from fairline.catalogue.lookups import find_table, find_version
-from fairline.catalogue.models import Job, Preview, StoredTable, Upload, User, VersionFile
+from fairline.catalogue.models import Job, Preview, StoredTable, Upload, User, Version, VersionFile
 from fairline.catalogue.services.datasets import create_dataset
 from fairline.catalogue.services.uploads import queue_upload
 from fairline.errors import ConflictError
@@ -49,30 +49,33 @@ def start_preview(
 
 
 def find_preview(user: Visitor, slug: str, uuid: UUID) -> Preview:
+    """It shows a table's content, so it goes when that is withdrawn."""
     dataset = find_dataset(user, slug, Access.DATA)
-    return get_object_or_404(Preview, uuid=uuid, user__pk=user.pk, table__reading__file__dataset=dataset)
+    served = VersionFile.objects.filter(version__dataset=dataset, version__state=Version.State.RELEASED)
+    return get_object_or_404(Preview, uuid=uuid, user__pk=user.pk, table__reading__in=served.values("reading"))
 
 
 @transaction.atomic
 def start_run(
     user: User, slug: str, number: str, recipe: Any, file: str | None = None, table: str | None = None, title: str = ""
 ) -> Upload:
-    """The result is the dataset's next version or, given a title, a new private dataset that derives from it."""
     source, stored = _target(user, slug, number, file, table)
-    checked, version = _checked(recipe, stored), source.version
+    # One table of several cannot replace its file, so its result stands beside that.
+    beside = source.reading.tables.count() > 1
+    details = {"recipe": _checked(recipe, stored), "source_table": stored.name, "append": beside}
+    return queue_run(user, source, title, "ran a recipe", **details)
+
+
+def queue_run(user: User, source: VersionFile, title: str, action: str, **details: Any) -> Upload:
+    """The result is the dataset's next version or, given a title, a new private dataset that derives from it."""
+    version = source.version
     if title:
         dataset = create_dataset(user, title=title, license=version.license, creators=version.creators)
     else:
-        dataset = find_dataset(user, slug, Access.MAINTAIN)
+        dataset = find_dataset(user, version.dataset.slug, Access.MAINTAIN)
         if dataset.latest != version:
-            raise ConflictError(
-                "Only the latest version can be cleaned in place. Give a title for a new dataset instead."
-            )
-    # One table of several cannot replace its file, so its result stands beside that.
-    beside = source.reading.tables.count() > 1
-    upload = dataset.uploads.create(
-        user=user, recipe=checked, source=source, source_table=stored.name, confirm=True, append=beside
-    )
-    audit.note(user, "ran a recipe", dataset)
+            raise ConflictError("Only the latest version can be changed in place. Give a title for a new dataset.")
+    upload = dataset.uploads.create(user=user, source=source, confirm=True, **details)
+    audit.note(user, action, dataset)
     queue_upload(upload)
     return upload

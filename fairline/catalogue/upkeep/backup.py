@@ -19,6 +19,7 @@ from fairline.catalogue import keys
 from fairline.catalogue.keys import Named
 from fairline.catalogue.models import Transfer
 from fairline.catalogue.services import erasure_log
+from fairline.catalogue.storage import sync_to_disk
 from fairline.catalogue.upkeep import rows
 from fairline.catalogue.upkeep.formats import FORMAT, mark_format
 from fairline.catalogue.upkeep.manifest import (
@@ -100,7 +101,7 @@ class _Copier:
         if named.sha256 not in ("", found := checksum_at(draft)):
             return ""
         path.parent.mkdir(parents=True, exist_ok=True)
-        _sync(draft)
+        sync_to_disk(draft)
         draft.replace(path)
         self.copied += 1
         return found
@@ -132,17 +133,9 @@ def _finish(folder: Path, manifest: Manifest) -> None:
     parents = {folder / parent for path in manifest.checksums for parent in Path(path).parents}
     (folder / _DRAFT).write_text(json.dumps(vars(manifest), indent=1))
     for path in [*(folder / manifest.snapshot).iterdir(), *parents, folder / _DRAFT]:
-        _sync(path)
+        sync_to_disk(path)
     (folder / _DRAFT).replace(folder / MANIFEST)
-    _sync(folder)
+    sync_to_disk(folder)
     for top in [*folder.glob(FILES), *folder.glob(f"{_SNAPSHOT}*")]:
         for path in sorted({top, *top.rglob("*")} - listed - parents, reverse=True):
             path.rmdir() if path.is_dir() else path.unlink()
-
-
-def _sync(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
