@@ -2,6 +2,7 @@
 
 from http import HTTPStatus
 
+from django.db.models import Exists, OuterRef
 from django.http import Http404, HttpResponseBase
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
@@ -14,6 +15,7 @@ from fairline.api.problems import problem
 from fairline.api.tables import ROW_PARAMETERS
 from fairline.catalogue.access import Access
 from fairline.catalogue.lookups import find_version
+from fairline.catalogue.models import StoredTable
 from fairline.catalogue.streams.cuts import has_readings
 
 
@@ -24,7 +26,8 @@ class SoleTable(APIView):
         version = find_version(request.user, slug, number, Access.DATA)
         if has_readings(version):
             return problem(HTTPStatus.CONFLICT, "This version is a stream's. Its `readings_url` gives the table.")
-        files = list(version.files.filter(reading__tables__isnull=False).distinct()[:2])
+        tabular = version.files.filter(Exists(StoredTable.objects.filter(reading=OuterRef("reading"))))
+        files = list(tabular.select_related("reading").defer("reading__scan")[:2])
         if not files:
             raise Http404("This version has no table.")
         if len(files) > 1:

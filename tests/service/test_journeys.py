@@ -65,7 +65,7 @@ def test_a_steward_publishes_an_export_without_its_personal_data(service, page, 
     page.locator("form[data-transfers]").evaluate(DROP, ["river_gauges.csv", gauges.write_csv()])
     button(page, "Continue").click()
 
-    button(page, "Save and release").wait_for()
+    button(page, "Save and review").wait_for()
     assert methods == ["POST", "PATCH"]
     expect(page.get_by_text("Saving does not release them.")).to_be_visible()
     filled = {
@@ -81,7 +81,7 @@ def test_a_steward_publishes_an_export_without_its_personal_data(service, page, 
     page.get_by_label("Description of water level (cm)").fill("Above the gauge's zero")
     page.get_by_label("Licence", exact=True).fill("CC-BY-4.0")
     page.get_by_role("radio", name="Public").check()
-    button(page, "Save and release").click()
+    button(page, "Save and review").click()
 
     button(page, "Release the anonymised copy").wait_for()
     assert service.anonymous.get("/datasets/river-gauges/versions/1.0.0").status_code == 404
