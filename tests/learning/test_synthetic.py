@@ -139,6 +139,14 @@ def test_a_series_keeps_its_memory_its_season_and_its_outages():
     assert abs(np.corrcoef(swings)[0, 1]) < 0.3
 
 
+@pytest.mark.parametrize("shape", [lambda level: level, lambda level: np.exp(level / 20)], ids=["steady", "growing"])
+def test_a_smooth_series_with_a_trend_keeps_the_size_of_its_steps(shape):
+    hours, noise = np.arange(900), np.random.default_rng(0).normal(0, 0.1, 900)
+    levels = shape(hours / 20 + 2 * np.sin(hours / 8.3) + noise)
+    real = weather(900).select("time", level=pl.Series(levels.round(3)).scatter(range(200, 215), None))
+    assert synthesise(real).frame["level"].diff().std() == pytest.approx(real["level"].diff().std(), rel=0.2)
+
+
 @pytest.mark.parametrize("rows", [1, 2_000])
 def test_each_series_keeps_its_own_level(rows):
     north, south = weather(300), weather(300, seed=1).with_columns(pl.col("warmth") + 50)

@@ -14,6 +14,7 @@ from fairline.learning.baselines.encoding import Inputs, Matrix
 from fairline.learning.baselines.lesson import Lesson
 from fairline.learning.baselines.parts import Part
 from fairline.learning.baselines.ranges import checked_parameters
+from fairline.learning.threads import one_torch_thread
 from fairline.plain import Json
 
 _STEPS = 16  # a long window is read several rows at a step, which keeps a recurrent network quick
@@ -53,14 +54,9 @@ def predict_network(part: Part, inputs: Inputs) -> Matrix:
 
 @contextmanager
 def _own_state(seed: int) -> Iterator[None]:
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(seed)
-            yield
-    finally:
-        torch.set_num_threads(threads)
+    with one_torch_thread(), torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        yield
 
 
 def _stride(window: int) -> int:

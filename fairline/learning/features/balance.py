@@ -8,8 +8,9 @@ import polars as pl
 from pydantic import Field
 
 from fairline.learning.features.additions import check_size, flag_field, moved, with_flag, with_rows
-from fairline.learning.features.encoding import Encoder, Matrix, is_free_text, numbers_of
+from fairline.learning.features.encoding import Encoder, Matrix, is_free_text
 from fairline.learning.features.target import Target
+from fairline.learning.numbers import as_numbers
 from fairline.phrases import counted
 from fairline.tables.operation import Context, Names, Operation, Outcome
 from fairline.tables.table import Floats, Rows, Table
@@ -91,7 +92,7 @@ class Balance(Operation):
 
 
 def _mixed(column: pl.Series, near: Rows, far: Rows, shares: Floats) -> pl.Series:
-    numbers = numbers_of(column)
+    numbers = as_numbers(column)
     return moved(column.gather(near), shares * numbers[far] - shares * numbers[near])
 
 

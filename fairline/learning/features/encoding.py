@@ -8,7 +8,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from fairline.errors import InputError
-from fairline.tables.table import Floats, Rows, Table, as_floats
+from fairline.learning.numbers import as_numbers
+from fairline.tables.table import Floats, Rows, Table
 
 Matrix = NDArray[np.float32]
 
@@ -16,10 +17,6 @@ _ROWS_FITTED = 100_000
 _MOST_LABELS = 30  # rarer ones share a place
 _MOST_CELLS = 400_000_000
 _FURTHEST = 1e6  # standard deviations, so that squares stay within single precision
-
-
-def numbers_of(values: pl.Series) -> Floats:
-    return as_floats(values.to_physical() if values.dtype.is_temporal() else values)
 
 
 def codes_of(values: pl.Series) -> Rows:
@@ -39,7 +36,7 @@ class _Quantity:
     width = 1
 
     def __call__(self, values: pl.Series) -> Floats:
-        return np.nan_to_num((numbers_of(values) - self.centre) / self.spread).clip(-_FURTHEST, _FURTHEST)[:, None]
+        return np.nan_to_num((as_numbers(values) - self.centre) / self.spread).clip(-_FURTHEST, _FURTHEST)[:, None]
 
 
 @dataclass
@@ -63,7 +60,7 @@ def _fitted(values: pl.Series, as_labels: bool) -> _Quantity | _Labels | None:
         if counts.height < 2 or is_free_text(values):
             return None
         return _Labels(counts["label"].head(_MOST_LABELS).to_list(), min(counts.height, _MOST_LABELS + 1))
-    numbers = numbers_of(values)
+    numbers = as_numbers(values)
     known = numbers[~np.isnan(numbers)]
     if not len(known) or known.min() == known.max():
         return None

@@ -7,8 +7,9 @@ import numpy as np
 import polars as pl
 from pydantic import Field, model_validator
 
-from fairline.learning.features.encoding import Encoder, Matrix, codes_of, numbers_of
+from fairline.learning.features.encoding import Encoder, Matrix, codes_of
 from fairline.learning.features.target import Target, Task, task_field
+from fairline.learning.numbers import as_numbers
 from fairline.phrases import counted
 from fairline.tables.operation import Context, Names, Operation, Outcome, columns_field
 from fairline.tables.table import Floats, Rows, Table, sample_rows
@@ -119,7 +120,7 @@ def _binned(column: pl.Series) -> Rows:
     bins = int(np.clip(len(column) ** (1 / 3), 2, _MOST_BINS))
     if column.dtype == pl.String or column.n_unique() <= bins:
         return codes_of(column) + 1
-    values = numbers_of(column)
+    values = as_numbers(column)
     edges = np.unique(np.nanquantile(values, np.linspace(0, 1, bins + 1)[1:-1]))
     # A value on an edge gets its own bin, so a column that is mostly zero keeps the rest apart.
     places = np.searchsorted(edges, values, "left") + np.searchsorted(edges, values, "right")

@@ -8,7 +8,8 @@ import polars as pl
 from pydantic import Field
 
 from fairline.errors import InputError
-from fairline.learning.features.encoding import Matrix, codes_of, is_free_text, numbers_of
+from fairline.learning.features.encoding import Matrix, codes_of, is_free_text
+from fairline.learning.numbers import as_numbers
 from fairline.tables.table import Floats, Rows
 
 Task = Literal["auto", "classes", "quantity"]
@@ -34,13 +35,14 @@ class Target:
         if column.dtype == pl.String and task == "quantity":
             raise InputError("target: text is not a quantity.")
         classes = task == "classes" or (task == "auto" and _holds_classes(column))
-        values = np.where(column.is_null().to_numpy(), np.nan, codes_of(column)) if classes else numbers_of(column)
+        values = np.where(column.is_null().to_numpy(), np.nan, codes_of(column)) if classes else as_numbers(column)
         if np.isnan(values).all() or np.nanmin(values) == np.nanmax(values):
             raise InputError("target: it must have at least two different values.")
         if not classes:
             values = values / np.nanmax(np.abs(values))
             return cls((values - np.nanmean(values)) / np.nanstd(values), classes)
-        if np.nanmax(values) >= MOST_CLASSES or (np.nanmax(values) >= _FEW_VALUES and is_free_text(_text(column))):
+        count = np.nanmax(values) + 1
+        if count > MOST_CLASSES or (count > _FEW_VALUES and is_free_text(column.cast(pl.String))):
             raise InputError("target: it has too many different values for them to be classes.")
         return cls(values, classes)
 
@@ -65,12 +67,8 @@ class Target:
         return kind(trees, min_samples_leaf=leaf, max_features=0.5, random_state=seed).fit(matrix, self.values)
 
 
-def _text(column: pl.Series) -> pl.Series:
-    return column.cast(pl.String)
-
-
 def _holds_classes(column: pl.Series) -> bool:
     if not column.dtype.is_numeric():
         return not column.dtype.is_temporal()
-    distinct = numbers_of(column.drop_nulls().unique())
+    distinct = as_numbers(column.drop_nulls().unique())
     return len(distinct) <= _FEW_VALUES and bool((distinct == distinct.round()).all())

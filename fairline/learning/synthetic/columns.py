@@ -9,8 +9,9 @@ import numpy as np
 import polars as pl
 from numpy.random import Generator
 
+from fairline.learning.numbers import as_numbers
 from fairline.quality.markers import suspected_marker
-from fairline.tables.table import Floats, Mask, Rows, as_floats
+from fairline.tables.table import Floats, Mask, Rows
 
 CROWD = 5  # a value may appear in the result as it is only if this many rows have it
 _MOST_DECIMALS = 9
@@ -25,10 +26,6 @@ def is_label(values: pl.Series) -> bool:
 
 def is_common(values: pl.Series) -> Mask:
     return values.to_frame("value").select(pl.len().over("value") >= CROWD).to_series().to_numpy()
-
-
-def as_numbers(values: pl.Series) -> Floats:
-    return as_floats(values.to_physical() if values.dtype.is_temporal() else values)
 
 
 def _levels_among(ordered: Floats, numbers: Floats) -> Floats:

@@ -10,8 +10,8 @@ from numpy.random import Generator
 from fairline.learning.synthetic.columns import binned
 from fairline.learning.synthetic.gaussian import Draw
 from fairline.learning.synthetic.trees import donors, drawing_order
+from fairline.learning.threads import one_torch_thread
 from fairline.tables.table import Floats, Rows
-from fairline.versioning.similarity.autoencoder import one_thread
 
 _HIDDEN = 256
 _BATCH = 256
@@ -83,12 +83,12 @@ def neural(
     order = drawing_order(levels)
     bins = np.column_stack([binned(levels[:, column]) for column in order])
     network = _Network(bins, [labelled[column] for column in order], rng)
-    with torch.enable_grad(), one_thread():
+    with torch.enable_grad(), one_torch_thread():
         _train(network, rng.permutation(bins), rng, steps, progress)
 
     def draw(rows: int) -> Floats:
         bounds = np.linspace(0, rows, rows // _DRAWN_AT_ONCE + 2).astype(int)
-        with torch.no_grad(), one_thread():
+        with torch.no_grad(), one_torch_thread():
             drawn = np.vstack([network.sample(end - start, rng) for start, end in pairwise(bounds)])
         made = np.empty(drawn.shape)
         for place, column in enumerate(order):

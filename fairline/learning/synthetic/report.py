@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from fairline.learning.synthetic.columns import CROWD, as_numbers, is_label
+from fairline.learning.numbers import as_numbers
+from fairline.learning.synthetic.columns import CROWD, is_label
 from fairline.plain import Json
 from fairline.quality.structure import Structure, autoscaled, correlations, numeric_matrix, varying
 from fairline.tables.table import Floats, Mask, sample_rows

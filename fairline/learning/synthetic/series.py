@@ -50,11 +50,19 @@ def twin(codec: Codec, levels: Floats, real_gaps: Mask, rows: int, periods: list
         own = np.sort(real[~np.isnan(real)])
         if len(own) < CROWD or not len(shown):
             continue
+        scales = [scores[:, place]]
         if isinstance(column, Numbers):
-            real = np.interp(real, np.linspace(0, 1, len(column.ordered)), autoscaled(column.ordered[:, None])[:, 0])
-        expected, rest = _split(scores[:, place], rows, periods)
+            places = np.linspace(0, 1, len(column.ordered))
+            scales += [np.interp(real, places, scale) for scale in _scales(column.ordered).T]
+            real = scales[1]
+        expected, rest = min((_split(scale, rows, periods) for scale in scales), key=lambda both: _unevenness(both[1]))
         made[shown[_order(real, expected, rest, phases, shown)], place] = _spread(own, len(shown))
     return made
+
+
+def _scales(ordered: Floats) -> Floats:
+    """The values themselves; and their logarithms, in which growth and a season that grows with it are steady."""
+    return autoscaled(np.column_stack([ordered, np.log(ordered)] if ordered[0] > 0 else [ordered]))
 
 
 def _spread(ordered: Floats, count: int) -> Floats:
@@ -66,7 +74,7 @@ def _split(scores: Floats, rows: int, periods: list[int]) -> tuple[Floats, Float
     count, known = len(scores), np.flatnonzero(~np.isnan(scores))
     trend = np.polynomial.Polynomial.fit(known, scores[known], min(3, len(known) // _ROWS_PER_TERM))
     expected = trend(np.linspace(0, count - 1, rows).clip(known[0], known[-1]))
-    rest = np.zeros(count)
+    rest = np.full(count, np.nan)
     rest[known] = scores[known] - trend(known)
     for period in periods:
         slots = known % period
@@ -74,21 +82,36 @@ def _split(scores: Floats, rows: int, periods: list[int]) -> tuple[Floats, Float
         season = np.bincount(slots, rest[known], period) / members.clip(1) * (members >= CROWD)
         rest[known] -= season[slots]
         expected += season[np.arange(rows) % period]
-    return expected, rest * np.sqrt(count / len(known))
+    return expected, rest
+
+
+def _unevenness(rest: Floats) -> float:
+    """The kurtosis of the steps. New phases spread the steps evenly, so they must be even on the scale that is used.
+
+    Normal scores even out a skewed column, but magnify the steps at both ends of a trend.
+    """
+    steps = steps_of(rest)
+    return float(len(steps) * np.sum(steps**4) / max(np.sum(steps**2) ** 2, 1e-300))
+
+
+def steps_of(values: Floats) -> Floats:
+    """Between neighbours that are both present."""
+    steps = np.diff(values)
+    return steps[~np.isnan(steps)]
 
 
 def _order(real: Floats, expected: Floats, rest: Floats, phases: np.ndarray, shown: Rows) -> Rows:
     """The shown rows, from the lowest value to the highest.
 
-    Going back from normal scores to a skewed column weakens its memory, so the spectrum is corrected for that.
+    Going back to the column's own values changes its memory and its steps, so the spectrum is corrected for that.
     """
-    count, spectrum = len(real), np.fft.rfft(rest)
+    count, spectrum = len(real), np.fft.rfft(np.nan_to_num(rest)) / np.sqrt(np.isfinite(rest).mean())
     edges = np.unique(np.geomspace(4, len(spectrum), _BANDS).astype(int))[:-1]
     bands = edges.searchsorted(np.arange(len(spectrum)), "right")
     wanted, values = _power(real, bands), _spread(np.sort(real[~np.isnan(real)]), len(shown))
 
     def drawn() -> Rows:
-        return np.argsort((expected + np.fft.irfft(spectrum * phases, count).ravel()[: len(expected)])[shown])
+        return np.argsort((expected + _joined(np.fft.irfft(spectrum * phases, count))[: len(expected)])[shown])
 
     for _ in range(_CORRECTIONS if shown[0] < count else 0):
         trial = np.full(len(expected), np.nan)
@@ -97,10 +120,19 @@ def _order(real: Floats, expected: Floats, rest: Floats, phases: np.ndarray, sho
     return drawn()
 
 
+def _joined(pieces: Floats) -> Floats:
+    """End to end, without a jump: each piece is a loop, so its start continues it, and fades into the next."""
+    turn = np.linspace(0, np.pi / 2, pieces.shape[1] // 10)
+    pieces[1:, : len(turn)] = np.cos(turn) * pieces[:-1, : len(turn)] + np.sin(turn) * pieces[1:, : len(turn)]
+    return pieces.ravel()
+
+
 def _power(values: Floats, bands: Rows) -> Floats:
-    """Each band's share of the variance."""
-    power = np.bincount(bands, np.abs(np.fft.rfft(np.nan_to_num(values - np.nanmean(values)))) ** 2) + 1e-12
-    return np.asarray(power / power.sum())
+    """Each band's part in the steps. In the values themselves, a trend would leak into every band and drown it."""
+    steps = np.diff(values, prepend=np.nan)
+    known = ~np.isnan(steps)
+    centred = np.where(known, steps - steps[known].sum() / max(known.sum(), 1), 0)
+    return np.asarray(np.bincount(bands, np.abs(np.fft.rfft(centred)) ** 2) / max(known.sum(), 1) + 1e-12)
 
 
 def _shuffled_gaps(gaps: Mask, rows: int, period: int, rng: Generator) -> Mask:

@@ -7,12 +7,14 @@ import polars as pl
 from numpy.random import Generator
 
 from fairline.errors import InputError
-from fairline.learning.synthetic.columns import CROWD, Codec, as_numbers, is_label
+from fairline.learning.numbers import as_numbers
+from fairline.learning.synthetic.columns import CROWD, Codec, is_label
 from fairline.learning.synthetic.report import Synthesis, copied
-from fairline.learning.synthetic.series import common_period, lagged_correlation, twin
+from fairline.learning.synthetic.series import common_period, lagged_correlation, steps_of, twin
 from fairline.learning.synthetic.table_twin import MOST_HELD_OUT, TOO_ALIKE
 from fairline.learning.synthetic.timing import Stretch, axis_columns, stretches
 from fairline.plain import Json
+from fairline.quality.structure import autoscaled
 from fairline.quality.timeline import Timeline
 from fairline.tables.table import Floats
 
@@ -74,7 +76,8 @@ class Series:
         # Chance moves the autocorrelation of a short or sparse column a good deal, so the best of some draws is taken.
         for _ in range(int(np.clip(_CELLS_TRIED // (grid.size * len(self.long)), 1, _MOST_TRIES))):
             whole = codec.frame(twin(codec, grid, np.isnan(codec.levels), max(rows, len(grid)), periods, rng))
-            tries.append((max(_memory(numbers, whole, periods[0]).values(), default=0), whole))
+            changes = [*_memory(numbers, whole, periods[0]).values(), _step_change(numbers, whole) / 2]
+            tries.append((max(changes), whole))
             if tries[-1][0] <= _SMALL_CHANGE:
                 break
         made = min(tries, key=lambda one: one[0])[1].head(rows)
@@ -94,7 +97,9 @@ class Series:
         for reach in np.geomspace(1, 10 * made.height, 60).astype(int):
             if not copies.any():
                 return made, share
-            source[copies] = (np.flatnonzero(copies) + rng.choice([-reach, reach], copies.sum())) % made.height
+            # Mirrored at the ends: going round would take the start of a trend to its end.
+            places = (np.flatnonzero(copies) + rng.choice([-reach, reach], copies.sum())) % (2 * made.height)
+            source[copies] = np.minimum(places, 2 * made.height - 1 - places)
             made = made.with_columns(values[source])
             copies = copied(made, self.real)
         raise InputError(TOO_ALIKE)
@@ -102,6 +107,17 @@ class Series:
 
 def _numbers(frame: pl.DataFrame) -> Floats:
     return np.column_stack([np.empty((frame.height, 0)), *(as_numbers(own) for own in frame if not is_label(own))])
+
+
+def _step_change(real: Floats, made: pl.DataFrame) -> float:
+    """The largest relative change in the size of a column's steps, which a trend hides from the autocorrelation."""
+    if not real.shape[1]:
+        return 0.0
+    old, new = (
+        np.array([np.sqrt(np.sum(steps**2) / max(len(steps), 1)) for steps in map(steps_of, autoscaled(side).T)])
+        for side in (real, _numbers(made))
+    )
+    return float((np.abs(new - old) / np.maximum(np.maximum(old, new), 1e-9)).max())
 
 
 def _memory(real: Floats, made: pl.DataFrame, period: int) -> Json:

@@ -34,9 +34,9 @@ def table_twin(real: pl.DataFrame, rows: int, method: str, context: Context, rng
         made, redrawn = _without_copies(codec, draw, count, real)
         return Synthesis(made, learnt, holdout, redrawn)
 
-    *cautious, last = _settings(method, learnt.height)
-    for setting in cautious:
-        draw = _fitted(method, setting, codec, context, rng)
+    *cautious, last = _leaf_sizes(method, learnt.height)
+    for leaf in cautious:
+        draw = _fitted(method, leaf, codec, context, rng)
         trial = codec.frame(draw(_LEAST_DRAWN))
         copies = copied(trial, real)
         if copies.mean() < _MOST_COINCIDING - _SPARE_DISTANCE:
@@ -46,8 +46,8 @@ def table_twin(real: pl.DataFrame, rows: int, method: str, context: Context, rng
     return drawn(_fitted(method, last, codec, context, rng), rows)
 
 
-def _settings(method: str, rows: int) -> list[int]:
-    """The trees' leaves grow until made-up rows keep their distance from real ones."""
+def _leaf_sizes(method: str, rows: int) -> list[int]:
+    """The trees' leaves grow until made-up rows keep their distance from real ones. Other methods have none."""
     first = int(np.clip(np.sqrt(rows) / 4, CROWD, 40))
     larger = [first * times for times in (2, 4, 10) if first * times * _FEWEST_LEAVES <= rows]
     return [first, *larger] if method == "trees" else [0]

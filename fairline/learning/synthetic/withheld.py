@@ -15,9 +15,8 @@ _KEY_HEADING = re.compile(r"(?i:(^|[\W_])(id|key|uuid|guid))$|[a-z]I[dD]$")
 
 def is_personal(values: pl.Series) -> bool:
     """Whether it holds a direct identifier anywhere, or is prose."""
-    if (values.dtype == pl.String or values.dtype.is_integer() or values.dtype.is_temporal()) and identifiers_in(
-        values
-    ):
+    may_identify = values.dtype == pl.String or values.dtype.is_integer() or values.dtype.is_temporal()
+    if may_identify and identifiers_in(values):
         return True
     if not is_free_text(values):
         return False
