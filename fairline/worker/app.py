@@ -14,6 +14,7 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "fairline.settings")
 django.setup()
 
 from fairline.catalogue.broker import WORK, celery_app  # noqa: E402
+from fairline.logs import log_celery_notices  # noqa: E402
 from fairline.worker.guard import start_guard  # noqa: E402
 from fairline.worker.runner import work  # noqa: E402
 
@@ -21,6 +22,7 @@ from fairline.worker.runner import work  # noqa: E402
 warnings.filterwarnings("ignore", category=SecurityWarning)
 
 app = celery_app()
+log_celery_notices()
 
 
 @app.task(name=WORK)  # type: ignore[untyped-decorator]
@@ -31,7 +33,7 @@ def wake() -> None:
 
 def import_libraries(**_: Any) -> None:
     """Before the fork, so that the children share them. Using them here would hang the children."""
-    for module in ("torch", "sklearn.ensemble", "pythresh.thresholds.regr"):
+    for module in ("sklearn.ensemble", "pythresh.thresholds.regr"):
         import_module(module)
     connections.close_all()
 

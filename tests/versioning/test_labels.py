@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 from datetime import datetime
 
 import numpy as np
@@ -7,6 +9,7 @@ import polars.selectors as cs
 import pytest
 
 import fairline
+from fairline.versioning.similarity import autoencoder
 from tests.support.experiments import EXPECTED, EXPERIMENTS, changed
 from tests.support.needs import public_data
 from tests.support.samples import readings, row_percentages, with_cell
@@ -105,6 +108,30 @@ def test_the_components_are_the_papers_correlations_of_loading_vectors():
     expected = [abs(np.corrcoef(a, b)[0, 1]) for a, b in zip(*loadings, strict=True)]
     found = fairline.compare(OLD, new)["similarity"]["pca"]["components"]
     assert found == pytest.approx(expected[: len(found)])
+
+
+@pytest.mark.filterwarnings("ignore:The pynvml package")
+def test_the_autoencoders_gradients_are_those_of_its_error():
+    import torch
+
+    rng = np.random.default_rng(0)
+    values, present = rng.normal(size=(30, 4)), rng.random((30, 4)) < 0.8
+    weights = autoencoder.fit(values, 2)
+    tensors = [torch.tensor(part, requires_grad=True) for part in weights]
+    signal = torch.tensor(values)
+    for layer in range(4):
+        signal = signal @ tensors[2 * layer] + tensors[2 * layer + 1]
+        signal = signal if layer % 2 else signal.relu()
+    ((signal - torch.tensor(values)) * torch.tensor(present)).square().mean().backward()
+    for ours, theirs in zip(autoencoder.gradients(weights, values, present), tensors, strict=True):
+        assert ours == pytest.approx(theirs.grad.numpy())
+
+
+def test_a_plain_comparison_loads_no_heavy_library(saved):
+    paths = saved(readings().write_csv(), "old.csv"), saved(readings()[1:].write_csv(), "new.csv")
+    code = "import sys, fairline; fairline.compare(*sys.argv[1:]); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code, *paths], text=True).split()
+    assert not {"torch", "scipy", "sklearn", "pandas", "duckdb"} & set(loaded)
 
 
 def test_the_autoencoder_sees_a_lost_curve_that_the_pca_misses():

@@ -1,14 +1,12 @@
 """The paper's autoencoder: one rectified hidden layer on each side of a code as wide as the PCA's."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from fairline.tables.table import Floats
+from fairline.tables.table import Floats, Mask
 from fairline.versioning.similarity.pca import vector_correlations
 
 Weights = list[Floats]  # each layer's matrix, then its biases
@@ -20,6 +18,7 @@ _CONTINUED = (150, 0.01)
 # Removing rows or taking logarithms keeps the ratio above 0.95 on the paper's tables.
 _SUBSTANTIAL = 0.9
 _CODE_LAYER = 2
+_MEAN_DECAY, _SQUARE_DECAY = 0.9, 0.99
 
 
 @dataclass
@@ -41,7 +40,7 @@ def fit(scaled: Floats, size: int) -> Weights:
 def checked_weights(stored: list[Any], columns: int) -> Weights:
     """Raises ValueError unless they make a model of that many columns."""
     weights = [np.array(part, float) for part in stored]
-    if len(weights) != 8 or _reconstruct(weights, np.zeros((1, columns))).shape != (1, columns):
+    if len(weights) != 8 or _layers(weights, np.zeros((1, columns)))[-1].shape != (1, columns):
         raise ValueError("its weights do not fit its columns")
     return weights
 
@@ -55,58 +54,41 @@ def autoencoder_similarity(parent: Weights, scaled: Floats) -> AutoencoderSimila
     )
 
 
-def _reconstruct(weights: list[Any], values: Any) -> Any:
-    """For NumPy arrays and torch tensors alike."""
-    hidden = (values @ weights[0] + weights[1]).clip(0)
-    code = hidden @ weights[2] + weights[3]
-    return (code @ weights[4] + weights[5]).clip(0) @ weights[6] + weights[7]
+def _layers(weights: Weights, values: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+    """What each layer puts out. The last is the reconstruction."""
+    encoding = np.maximum(values @ weights[0] + weights[1], 0)
+    code = encoding @ weights[2] + weights[3]
+    decoding = np.maximum(code @ weights[4] + weights[5], 0)
+    return encoding, code, decoding, decoding @ weights[6] + weights[7]
 
 
 def _explained(weights: Weights, scaled: Floats) -> float:
-    errors = _reconstruct(weights, np.nan_to_num(scaled)) - scaled
+    errors = _layers(weights, np.nan_to_num(scaled))[-1] - scaled
     return float(1 - np.nansum(errors**2) / max(np.nansum(scaled**2), 1e-9))
 
 
-@contextmanager
-def one_thread() -> Iterator[None]:
-    """On so small a model more threads only wait for each other, and on a busy machine they wait for seconds."""
-    import torch
-
-    before = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)
+def gradients(weights: Weights, values: Floats, present: Mask) -> Weights:
+    """Of the mean squared error, to which missing cells add nothing."""
+    encoding, code, decoding, restored = _layers(weights, values)
+    at_end = (restored - values) * present * (2 / values.size)
+    at_decoding = at_end @ weights[6].T * (decoding > 0)
+    at_code = at_decoding @ weights[4].T
+    at_encoding = at_code @ weights[2].T * (encoding > 0)
+    layers = (values, at_encoding), (encoding, at_code), (code, at_decoding), (decoding, at_end)
+    return [part for inputs, slopes in layers for part in (inputs.T @ slopes, slopes.sum(axis=0))]
 
 
 def _train(start: Weights, scaled: Floats, steps: int, rate: float) -> Weights:
-    import torch
-
-    # The function, not the class: making any torch optimiser imports its compiler, which takes a second.
-    from torch.optim.adam import adam
-
-    weights = [torch.tensor(part, dtype=torch.float32, requires_grad=True) for part in start]
-    means, squares = ([torch.zeros_like(part) for part in weights] for _ in range(2))
-    counts = [torch.zeros(()) for _ in weights]
-    values = torch.tensor(np.nan_to_num(scaled), dtype=torch.float32)
-    present = torch.tensor(~np.isnan(scaled), dtype=torch.float32)
-    batches = torch.tensor(np.random.default_rng(0).integers(len(scaled), size=(steps, _BATCH)))
-    with torch.enable_grad(), one_thread():
-        for step, rows in enumerate(batches):
-            loss = ((_reconstruct(weights, values[rows]) - values[rows]) * present[rows]).square().mean()
-            gradients = list(torch.autograd.grad(loss, weights))
-            with torch.no_grad():
-                adam(weights, gradients, means, squares, [], counts, lr=rate * (1 - step / steps), **_ADAM)
-    return [part.detach().double().numpy() for part in weights]
-
-
-_ADAM: dict[str, Any] = {
-    "beta1": 0.9,
-    "beta2": 0.99,
-    "eps": 1e-8,
-    "weight_decay": 0,
-    "amsgrad": False,
-    "maximize": False,
-    "fused": True,
-}
+    """Adam, on one flat array of which the weights are views."""
+    flat = np.concatenate(start, axis=None)
+    pieces = np.split(flat, np.cumsum([part.size for part in start])[:-1])
+    weights = [piece.reshape(part.shape) for piece, part in zip(pieces, start, strict=True)]
+    mean, square = np.zeros_like(flat), np.zeros_like(flat)
+    values, present = np.nan_to_num(scaled), ~np.isnan(scaled)
+    for step, rows in enumerate(np.random.default_rng(0).integers(len(scaled), size=(steps, _BATCH))):
+        gradient = np.concatenate(gradients(weights, values[rows], present[rows]), axis=None)
+        mean += (1 - _MEAN_DECAY) * (gradient - mean)
+        square += (1 - _SQUARE_DECAY) * (gradient**2 - square)
+        spread = np.sqrt(square / (1 - _SQUARE_DECAY ** (step + 1))) + 1e-8
+        flat -= rate * (1 - step / steps) / (1 - _MEAN_DECAY ** (step + 1)) * mean / spread
+    return weights

@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import ContextDecorator
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from fairline.errors import InputError
 from fairline.plain import Json, plain
@@ -20,6 +22,9 @@ MOST_COLUMNS = 64
 LEAST_ROWS = 10
 LEAST_COLUMNS = 2
 LEAST_SHARED_ROWS = 50
+
+# On matrices this small more threads only wait for each other, and on a busy machine they wait for a second.
+one_blas_thread: ContextDecorator = threadpool_limits.wrap(limits=1, user_api="blas")
 
 
 @dataclass
@@ -81,6 +86,7 @@ class Fingerprint:
     format: str = FORMAT
 
     @classmethod
+    @one_blas_thread
     def of(cls, table: Table) -> "Fingerprint":
         sample = Sample.of(table)
         found = cls(table.rows, table.types, len(sample.values))

@@ -8,7 +8,7 @@ from fairline.quality.structure import Structure
 from fairline.versioning.similarity import autoencoder, pca
 from fairline.versioning.similarity.autoencoder import AutoencoderSimilarity
 from fairline.versioning.similarity.drift import Drift, drift
-from fairline.versioning.similarity.fingerprint import LEAST_COLUMNS, LEAST_ROWS, Fingerprint, Sample
+from fairline.versioning.similarity.fingerprint import LEAST_COLUMNS, LEAST_ROWS, Fingerprint, Sample, one_blas_thread
 from fairline.versioning.similarity.pca import PcaSimilarity
 
 Side = Sample | Fingerprint
@@ -28,6 +28,7 @@ class Similarity:
         return any(measure and measure.substantial for measure in (self.pca, self.autoencoder))
 
 
+@one_blas_thread
 def measure_similarity(old: Side, new: Side, stored: Fingerprint | None = None) -> Similarity:
     """`stored` is the old table's fingerprint, if it has one: its weights then need no fitting."""
     found = Similarity(rows=(_rows(old), _rows(new)))
