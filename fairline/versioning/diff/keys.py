@@ -9,7 +9,7 @@ from itertools import combinations, islice
 import numpy as np
 import polars as pl
 
-from fairline.tables.table import Rows, sample_rows
+from fairline.tables.table import Rows
 from fairline.versioning.diff.pairs import Alignment, Pairing, match, repeats
 from fairline.versioning.diff.values import Hashes, combined, hashes
 
@@ -36,6 +36,7 @@ class Key:
     # Enough columns are always unique together, and so is almost any one in a small table. A real key comes
     # first or is named as one, and nearly fills its grid of values.
     may_be_chance: bool
+    repeated: int  # blanks and repeats, which pair up whether or not they are the same rows
 
 
 def find_keys(pairing: Pairing) -> Iterator[list[Key]]:
@@ -54,11 +55,12 @@ def find_keys(pairing: Pairing) -> Iterator[list[Key]]:
 def _until_perfect(pairing: Pairing, likely: Iterator[tuple[_Candidate, ...]]) -> Iterator[Key]:
     for candidates in likely:
         names = tuple(name for name in pairing.names if name in {candidate.name for candidate in candidates})
-        if (rows := _align(pairing, names)) is not None:
+        if aligned := align_by_key(pairing, names):
+            rows, repeated = aligned
             sparse = len(names) > 1 and _grid(candidates) > 20 * pairing.more_rows
             obscure = pairing.names[0] not in names and not any(candidate.named for candidate in candidates)
-            yield Key(rows, sparse or obscure)
-            if len(rows) == pairing.fewer_rows and not is_counter(pairing, names):
+            yield Key(rows, sparse or obscure, repeated)
+            if len(rows) == pairing.fewer_rows and not repeated and not is_counter(pairing, names):
                 return
 
 
@@ -67,7 +69,7 @@ def _searched(pairing: Pairing) -> list[str]:
 
 
 def _candidate(pairing: Pairing, name: str) -> _Candidate | None:
-    old, new = (values.gather(sample_rows(len(values), _SAMPLE_ROWS)) for values in pairing.columns(name))
+    old, new = pairing.samples(name, _SAMPLE_ROWS)
     named = bool(_NAMED_AS_KEY.search(name))
     if not named and not (_may_identify(old, pairing.old.rows) and _may_identify(new, pairing.new.rows)):
         return None
@@ -121,7 +123,8 @@ def _looks_unique(pairing: Pairing, key: tuple[_Candidate, ...]) -> bool:
     return True
 
 
-def _align(pairing: Pairing, names: tuple[str, ...]) -> Alignment | None:
+def align_by_key(pairing: Pairing, names: tuple[str, ...]) -> tuple[Alignment, int] | None:
+    """The rows, and how many repeat a key; or None if too many do."""
     columns = [pairing.hashes(name, keep=True) for name in names]
     old, new = (combined(pair[side] for pair in columns) for side in (0, 1))
     repeated = repeats(old), repeats(new)
@@ -129,7 +132,7 @@ def _align(pairing: Pairing, names: tuple[str, ...]) -> Alignment | None:
         return None
     if any(repeated):
         old, new = _told_apart(pairing, old, new)
-    return Alignment(*match(old, new), "key", names)
+    return Alignment(*match(old, new), "key", names), sum(repeated)
 
 
 def _told_apart(pairing: Pairing, old: Hashes, new: Hashes) -> tuple[Hashes, Hashes]:
@@ -151,7 +154,7 @@ def _places(mask: pl.Series) -> Rows:
 
 def is_counter(pairing: Pairing, key: tuple[str, ...]) -> bool:
     """Whether a key merely numbers the rows of both tables, and so says nothing about which is which."""
-    if len(key) != 1:
+    if len(key) != 1 or "integer" not in (pairing.new.types[key[0]], pairing.old.types[pairing.old_names[key[0]]]):
         return False
     return all(
         values.dtype == pl.Int64 and values[0] in (0, 1) and (np.diff(values.to_numpy()) == 1).all()

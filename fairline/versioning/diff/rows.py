@@ -4,9 +4,11 @@ import numpy as np
 
 from fairline.tables.table import sample_rows
 from fairline.versioning.diff.content import align_by_content
-from fairline.versioning.diff.keys import Key, find_keys, is_counter
+from fairline.versioning.diff.keys import Key, align_by_key, find_keys, is_counter
 from fairline.versioning.diff.pairs import NO_ROWS, Alignment, Pairing
 from fairline.versioning.diff.periods import is_another_period
+from fairline.versioning.diff.recoding import with_epochs_as_times, with_scales_undone
+from fairline.versioning.diff.relabelling import with_relabelled
 from fairline.versioning.diff.shapes import aligned_matrices, follows_by_position, measurements
 from fairline.versioning.diff.values import Hashes, hashes
 
@@ -16,20 +18,43 @@ _POSITION_ROWS = 2_000
 def align_rows(pairing: Pairing) -> Alignment:
     if not pairing.names or not pairing.fewer_rows:
         return NO_ROWS
+    pairing = with_epochs_as_times(pairing)
     rows = _likeliest(pairing)
-    return NO_ROWS if is_another_period(pairing, rows) else rows
+    if is_another_period(pairing, rows):
+        return NO_ROWS
+    return with_relabelled(pairing, rows) if rows.key else rows
 
 
 def _likeliest(pairing: Pairing) -> Alignment:
     key = _best_key(pairing)
     if key and _is_trusted(pairing, key):
-        return key.rows
-    found = align_by_content(pairing.names, pairing.hashes, (pairing.old.rows, pairing.new.rows))
+        return _by_key(pairing, key)
+    found = _by_content(pairing)
     if key and not _beats(pairing, found, key):
         return key.rows
     if 2 * len(found) >= pairing.fewer_rows or not (names := measurements(pairing)):
         return found
     return max(found, _by_position(pairing, names) or _by_rank(pairing, names), key=len)
+
+
+def _by_key(pairing: Pairing, key: Key) -> Alignment:
+    """Rows that share a key are told apart by their other cells, which may now be on another scale."""
+    if not key.repeated or (recoded := with_scales_undone(pairing, key.rows)) is pairing:
+        return key.rows
+    again = align_by_key(recoded, key.rows.key)
+    return again[0] if again and len(again[0]) >= len(key.rows) else key.rows
+
+
+def _by_content(pairing: Pairing) -> Alignment:
+    sizes = pairing.old.rows, pairing.new.rows
+    found = align_by_content(pairing.names, pairing.hashes, sizes)
+    shortfall = pairing.fewer_rows - _worth(pairing, found)
+    if not shortfall or (recoded := with_scales_undone(pairing, found)) is pairing:
+        return found
+    again = align_by_content(pairing.names, recoded.hashes, sizes)
+    # A wrong guess at a scale matches about as many rows as before, by chance.
+    convincing = len(again) >= 0.9 * pairing.fewer_rows and pairing.fewer_rows - _worth(recoded, again) < shortfall / 2
+    return again if convincing else found
 
 
 def _worth(pairing: Pairing, rows: Alignment) -> float:
@@ -53,7 +78,7 @@ def _best_of(pairing: Pairing, keys: list[Key]) -> list[Key]:
     # Agreement is an estimate, so between keys that come close the number of rows decides.
     close = [key for key, worth in zip(keys, worths, strict=True) if worth >= 0.98 * max(worths)]
     real = [key for key in close if not is_counter(pairing, key.rows.key)] or close
-    return [max(real, key=lambda key: len(key.rows))]
+    return [max(real, key=lambda key: len(key.rows) - key.repeated)]
 
 
 def _is_trusted(pairing: Pairing, key: Key) -> bool:

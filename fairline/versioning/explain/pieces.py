@@ -28,6 +28,9 @@ _DAY_PARTS = [
 ]
 _DAY_NAMES = ["dayname({})", "monthname({})", "strftime({}, '%Y-%m')", "strftime({}, '%a')", "strftime({}, '%b')"]
 _TRUNCATIONS = [f"CAST(date_trunc('{unit}', {{}}) AS DATE)" for unit in ("day", "week", "month", "quarter", "year")]
+_EPOCHS = ["epoch({})", "epoch_ms({})", "epoch_us({})", "epoch_ns({})"]
+_FROM_EPOCHS = ["make_timestamp(CAST({} * 1e6 AS BIGINT))", "epoch_ms({})", "make_timestamp({})"]
+_OF_DAYS = [*_DAY_PARTS, "isodow({}) - 1", *_DAY_NAMES, *_TRUNCATIONS, *_EPOCHS]
 _CLOCK_PARTS = ["hour({})", "minute({})"]
 PERIODS = [*_TRUNCATIONS, "date_trunc('hour', {})", "year({})", "month({})", "hour({})", "strftime({}, '%Y-%m')"]
 _IN_ORDER = "OVER (ROWS UNBOUNDED PRECEDING)"
@@ -58,9 +61,12 @@ class Pieces:
         yield Formula(x, "copy")
         if kind == "text":
             yield from _of_text(x, self.source.sample[name])
-        days = [*_DAY_PARTS, "isodow({}) - 1", *_DAY_NAMES, *_TRUNCATIONS] if kind in ("date", "datetime") else []
+        days = _OF_DAYS if kind in ("date", "datetime") else []
         clocks = _CLOCK_PARTS if kind in ("time", "datetime") else []
-        both = ["CAST({} AS TIME)", "date_trunc('hour', {})", "epoch({})"] if kind == "datetime" else []
+        # DuckDB casts a moment with a zone to no time of day, and one failure loses all of a column's parts.
+        zoned = getattr(self.source.table.schema[name], "time_zone", None)
+        time_of_day = "CAST(CAST({} AS TIMESTAMP) AS TIME)" if zoned else "CAST({} AS TIME)"
+        both = [time_of_day, "date_trunc('hour', {})"] if kind == "datetime" else []
         yield from (Formula(part.format(x), "date part") for part in [*days, *clocks, *both])
 
     def matching(self, target: Target) -> Iterator[Formula]:
@@ -97,6 +103,8 @@ class Pieces:
                 Formula(f"{identifier(name)} + {identifier(clock)}", "date and time")
                 for clock in table.names_of("time")
             )
+        if target.own in table.names_of("integer", "number"):
+            yield from (Formula(sql.format(identifier(target.own)), "date") for sql in _FROM_EPOCHS)
         if target.series.dtype == pl.Date:
             parts = [
                 [identifier(n) for n in table.names_of("integer") if cells.get(n) == getattr(wanted, unit)]
