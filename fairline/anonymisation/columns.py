@@ -6,12 +6,13 @@ from itertools import filterfalse
 
 import polars as pl
 
-from fairline.anonymisation.patterns import PATTERNS, Pattern, confirm
+from fairline.anonymisation.patterns import PATTERNS, Pattern, confirm, passes
 from fairline.anonymisation.text.columns import kind_of_values
 from fairline.tables.table import sample_rows
 
 _ANY_PATTERN = "|".join(f"(?:{pattern.regex})" for pattern in PATTERNS)
 _JUDGED_IN_BULK = 200
+_LEAST_PASSED = 3
 _CARD_RANGE = (2 * 10**12, 7 * 10**18)
 _PERSONAL_HEADINGS = {
     "name": r"(first|last|given|family|middle|maiden|full|sur|fore|patient|customer|employee|student) ?name",
@@ -58,20 +59,27 @@ def _by_pattern(present: pl.Series, spared: Spared) -> Iterator[Identifier]:
     numeric = present.dtype != pl.String
     texts = present.filter(present.is_between(*_CARD_RANGE)).cast(pl.String) if numeric else present
     suspects = texts.filter(texts.str.contains(_ANY_PATTERN)).unique(maintain_order=True)
+    # A column that holds one or two cards throughout has too few different numbers to be judged in bulk.
+    doubted = numeric and not (2 * len(texts) > len(present) and _are_a_few_cards(suspects))
     for pattern in PATTERNS if len(suspects) else ():
-        if value := next(filterfalse(spared, _confirmed(pattern, suspects, numeric=numeric)), None):
+        if value := next(filterfalse(spared, _confirmed(pattern, suspects, doubted=doubted)), None):
             whole = texts.head(_JUDGED_IN_BULK).str.contains(rf"^\s*(?:{pattern.regex})\s*$")
             yield pattern.kind, value, (filled := 2 * whole.sum() > len(whole))
             if filled:
                 return  # a later pattern could only match a piece of the same values
 
 
-def _confirmed(pattern: Pattern, texts: pl.Series, *, numeric: bool) -> Iterator[str]:
+def _are_a_few_cards(numbers: pl.Series) -> bool:
+    """Barcodes begin as cards do, but have a checksum of their own."""
+    return 0 < len(numbers) < _LEAST_PASSED and all(passes("luhn", one) and not passes("ean", one) for one in numbers)
+
+
+def _confirmed(pattern: Pattern, texts: pl.Series, *, doubted: bool) -> Iterator[str]:
     candidates = texts.str.extract_all(pattern.regex).explode().drop_nulls().unique(maintain_order=True)
-    if pattern.by_chance and (numeric or len(candidates) > _JUDGED_IN_BULK):
+    if pattern.by_chance and (doubted or len(candidates) > _JUDGED_IN_BULK):
         # One number in ten passes a card's checksum. In a column of real cards, nearly all do.
         sample = candidates.sample(min(len(candidates), _JUDGED_IN_BULK), seed=0)
         passed = sum(bool(confirm(pattern, candidate)) for candidate in sample)
-        if passed <= len(sample) / 2 or passed < 3:
+        if passed <= len(sample) / 2 or passed < _LEAST_PASSED:
             return iter(())
     return filter(None, (confirm(pattern, candidate) for candidate in candidates))

@@ -53,6 +53,21 @@ def test_chance_checksums_among_measurements_are_no_evidence():
     assert not fairline.scan(pl.DataFrame({"bytes": numbers, "code": numbers.astype(str)}))["personal"]
 
 
+@pytest.mark.parametrize(
+    ("numbers", "personal"),
+    [
+        ([4111111111111111] * 50, True),
+        ([378282246310005, 5555555555554444, None] * 20, True),
+        ([4111111111111112] * 50, False),
+        ([4006381333023] * 50, False),  # a barcode that passes both checksums
+        ([*range(50), 4111111111111111], False),
+    ],
+)
+def test_a_column_of_one_or_two_cards_as_integers(numbers, personal):
+    found = fairline.scan(pl.DataFrame({"c": numbers}))["columns"]
+    assert [(column["kind"], column["role"]) for column in found] == [("card", "direct")] * personal
+
+
 def test_members_of_an_archive_are_scanned_or_listed_as_unchecked(tmp_path):
     with zipfile.ZipFile(tmp_path / "all.zip", "w") as archive:
         archive.writestr("notes/readme.md", "Write to someone@example.org")
