@@ -116,6 +116,13 @@ class TestWithTheModel:
         found = found_in("Yesterday Oluwaseun Adeyinka flew to Lisbon.", model=True)
         assert found == [("name", "Oluwaseun Adeyinka"), ("place", "Lisbon")]
 
+    @pytest.mark.parametrize(
+        ("before", "name"),
+        [("Ring ", "Maria Lopez"), ("Dear ", "Maria Lopez"), ("", "Ring Lardner"), ("", "Rose Maria Lopez")],
+    )
+    def test_a_word_of_address_is_no_part_of_a_full_name(self, before, name):
+        assert found_in(f"{before}{name}, please.", model=True) == [("name", name)]
+
     def test_a_long_sentence_is_read_to_its_end(self):
         text = "the pump ran and " * 200 + "then Oluwaseun Adeyinka stopped it"
         assert found_in(text, model=True) == [("name", "Oluwaseun Adeyinka")]

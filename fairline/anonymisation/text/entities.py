@@ -14,6 +14,8 @@ _LISTED, _UNLISTED, _ALONE, _SURE = 0.03, 0.4, 0.7, 0.95
 _PLACE = 0.4
 _SENTENCE_END = re.compile(r"\n|(?<=[^\W_]{4}[.!?])(?<!Prof\.) +(?=[A-Z])")
 _BESIDE_A_NAME = re.compile(f"{TITLES}|id", re.IGNORECASE)
+# Before a full name, the model may take these for a part of it. None is a listed given name, as Bill and Page are.
+_ADDRESSING = re.compile("ring|call|phone|text|email|contact|ask|tell|thank|meet|dear|hello", re.IGNORECASE)
 _ADJOINING = re.compile(r"[ '’-]?| [^\W\d_a-z]\.? |(?<=\b\w)\. ?")
 
 
@@ -72,7 +74,8 @@ def _names(text: str, words: list[Word], tagger: Tagger) -> Iterator[Found]:
     # An unusual word with a capital, right beside a name, is the rest of that name.
     for run in _runs(text, [word for word in words if word in sure or _may_belong(text, word, tagger)]):
         if sure.intersection(run) and not names_a_thing(text, run[0].start, run[-1].end):
-            yield Found(run[0].start, run[-1].end, "name")
+            addressed = len(run) > 2 and _ADDRESSING.fullmatch(text, run[0].start, run[0].end)
+            yield Found(run[1 if addressed else 0].start, run[-1].end, "name")
 
 
 def _is_believed(text: str, word: Word, tagger: Tagger) -> bool:
