@@ -3,10 +3,14 @@
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
 
+import polars as pl
 import pytest
 
 import fairline
+from fairline.tables.options import Precedent, ReadOptions
 from fairline.tables.reading import delimited
+from fairline.tables.reading.columns import type_grid
+from fairline.tables.reading.grid import Grid
 
 
 @pytest.fixture(params=["one block", "many blocks"], autouse=True)
@@ -347,10 +351,25 @@ def test_codes_that_would_merge_stay_text(read, heading, cells):
 
 @pytest.mark.parametrize(
     "cells",
-    [["1.10", "1.1", "2.20"], ["1.1", "1.9", "1.10", "1.90"], ["2", "2.0", "2.00"], ["1E5", "2.5"], ["1E+05", "3"]],
+    [["1.10", "1.1", "2.05"], ["1.1", "1.9", "1.20"], ["2", "2.0", "2.00"], ["1E5", "2.5"], ["1E+05", "3"]],
 )
 def test_uneven_decimals_are_no_codes(column, cells):
     assert column(*cells) == ("number", list(map(float, cells)), "")
+
+
+@pytest.mark.parametrize(
+    "cells", [["1.10", "1.1", "2.20"], ["1.1", "1.9", "1.10", "1.90"], ["1.1", *["2.3"] * 3000, "1.10", "4.2", "4.7"]]
+)
+def test_spellings_that_merge_and_could_be_a_numbering_are_pointed_out(column, cells):
+    kind, values, notes = column(*cells)
+    assert (kind, values) == ("number", list(map(float, cells)))
+    assert "“1.10” and “1.1” as one number" in notes
+
+
+def test_a_numbering_whose_last_zero_comes_in_a_later_batch_stays_text():
+    batches = [pl.DataFrame({"0": [f"1.{part}" for part in parts]}) for parts in (range(1, 10), [10])]
+    table = type_grid(Grid(["x"], lambda _: iter(batches)), ReadOptions(), Precedent())
+    assert table["x"].to_list() == [f"1.{part}" for part in range(1, 11)]
 
 
 def test_unquoted_row_names_are_words_or_row_numbers(read):

@@ -2,6 +2,7 @@
 
 A price may be written both as 1.10 and as 1.1 too, so two spellings of one number are not enough:
 the heading, the numbering or the cells' own type must also point to codes.
+Where nothing does, a note says what was merged.
 """
 
 import re
@@ -31,36 +32,57 @@ class CodeWatch:
     heading: str
     text_cells: bool  # in a format that could have stored numbers
     spellings: pl.Series = field(default_factory=lambda: pl.Series(dtype=pl.String))
+    # Most columns never show a last zero that could merge, and until one does, nothing is gathered.
+    gathering: bool = False
+    skipped: bool = False
 
     def is_needed(self, sample: Sequence[str]) -> bool:
-        """Judged from a sample, so that ordinary columns of numbers cost nothing."""
-        if _are_lettered(sample):
-            return True
-        uneven = len({len(text.partition(".")[2]) for text in sample}) > 1 and any(map(_PADDED.fullmatch, sample))
-        may_count = (uneven or self.text_cells) and _are_counters(sample)
-        return all(map(_DOTTED.fullmatch, sample)) and (may_count or _names_codes(self.heading))
+        """Judged from a sample, so that most columns of numbers cost nothing."""
+        dotted = all(map(_DOTTED.fullmatch, sample))
+        likely = _are_lettered(sample) or (dotted and _names_codes(self.heading))
+        self.gathering |= likely or any(map(_PADDED.fullmatch, sample))
+        return likely or (dotted and _are_counters(sample))
 
     def see(self, texts: pl.Series, numbers: pl.Series) -> None:
-        if len(self.spellings) <= _MOST_CODES:
+        self.gathering = self.gathering or texts.filter(texts.str.ends_with("0")).str.contains(r"\.\d\d").any()
+        self.skipped |= not self.gathering
+        if self.gathering and len(self.spellings) <= _MOST_CODES:
             fresh = texts.filter(numbers.is_not_null()).unique().str.strip_chars()
             self.spellings = self.spellings.append(fresh).unique()
 
+    def wants_another_pass(self) -> bool:
+        """True once, if it began to gather too late to have seen every spelling."""
+        late, self.skipped = self.gathering and self.skipped, False
+        return late and _are_counters(self._texts())
+
     def reason(self) -> str | None:
         """Why the column holds codes, if it does."""
-        if len(self.spellings) > _MOST_CODES:
-            return None
-        texts = set(self.spellings)
+        texts = self._texts()
         if _are_lettered(texts):
             return f"{quoted(min(text for text in texts if 'E' in text))} looks like a code, not a power of ten"
-        padded = sorted(filter(_PADDED.fullmatch, texts))
-        twins = [(text, twin) for text in padded if (twin := _shorter_twin(text, texts))]
-        if not twins or not all(map(_DOTTED.fullmatch, texts)):
+        if not (twins := _twins(texts)):
             return None
         # Where a last zero never stands without its twin, it is there to tell the two apart.
-        zeros_tell_apart = self.text_cells and len(twins) == len(padded) and _are_counters(texts)
+        all_twinned = len(twins) == sum(map(bool, map(_PADDED.fullmatch, texts)))
+        zeros_tell_apart = self.text_cells and all_twinned and _are_counters(texts)
         if _names_codes(self.heading) or zeros_tell_apart or _count_up(texts):
-            return f"{' and '.join(map(quoted, twins[0]))} look like different codes, but would be one number"
+            return f"{twins[0]} look like different codes, but would be one number"
         return None
+
+    def doubt(self) -> str | None:
+        """A note for a column that is read as numbers, though it could be a numbering."""
+        if (twins := _twins(texts := self._texts())) and _are_counters(texts):
+            return f"Read {twins[0]} as one number in {quoted(self.heading)}. If they differ, keep it as text (--text)."
+        return None
+
+    def _texts(self) -> set[str]:
+        return set(self.spellings) if len(self.spellings) <= _MOST_CODES else set()
+
+
+def _twins(texts: Collection[str]) -> list[str]:
+    """In words, each pair of spellings of one number."""
+    padded = sorted(filter(_PADDED.fullmatch, texts)) if all(map(_DOTTED.fullmatch, texts)) else []
+    return [f"{quoted(text)} and {quoted(twin)}" for text in padded if (twin := _shorter_twin(text, texts))]
 
 
 def _names_codes(heading: str) -> bool:

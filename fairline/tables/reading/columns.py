@@ -76,7 +76,9 @@ class _Typist:
             self._keep_codes()
 
     def _keep_codes(self) -> None:
-        if found := {name: reason for name, watch in self.watches.items() if (reason := watch.reason())}:
+        if [watch for watch in self.watches.values() if watch.wants_another_pass()]:
+            self.outdated = True
+        elif found := {name: reason for name, watch in self.watches.items() if (reason := watch.reason())}:
             self.code_reasons |= found
             self._replan()
             self.outdated = True
@@ -185,17 +187,19 @@ class _Typist:
 
     def _typing_notes(self, named: dict[str, str]) -> list[str]:
         columns_by_assumption = defaultdict(list)
-        kept_as_text: list[str | None] = []
+        of_columns: list[str | None] = []
         for name, heading in named.items():
             for assumption in self._assumptions(name):
                 columns_by_assumption[assumption].append(quoted(heading))
             if name in self.code_reasons:
-                kept_as_text.append(f"Kept {quoted(heading)} as text: {self.code_reasons[name]}.")
+                of_columns.append(f"Kept {quoted(heading)} as text: {self.code_reasons[name]}.")
             elif self.plans[name].spelling is None and heading not in self.options.text:
-                kept_as_text.append(why_text(heading, self.evidence[name], self.plans[name]))
-            kept_as_text.append(serial_dates(heading, self.evidence[name]))
+                of_columns.append(why_text(heading, self.evidence[name], self.plans[name]))
+            elif name in self.watches:
+                of_columns.append(self.watches[name].doubt())
+            of_columns.append(serial_dates(heading, self.evidence[name]))
         assumed = [f"{assumption} in {listed(names)}." for assumption, names in columns_by_assumption.items()]
-        return assumed + list(filter(None, kept_as_text))
+        return assumed + list(filter(None, of_columns))
 
     def _assumptions(self, name: str) -> list[str]:
         spelling = self.plans[name].spelling
