@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from fairline.anonymisation.documents import can_strip, is_word, strip_unseen
-from fairline.anonymisation.media import cover_faces, is_media
+from fairline.anonymisation.media import Style, cover_faces, is_media
 from fairline.anonymisation.scan import is_plain_text
 from fairline.anonymisation.treatments import MOST_REDACTED, redacted
 from fairline.errors import InputError
@@ -12,10 +12,11 @@ from fairline.tables.reading.dialect import detect_encoding
 from fairline.tables.reading.text import open_text
 
 
-def anonymise_file(path: Path, name: str, target: Path) -> str:
+def anonymise_file(path: Path, name: str, target: Path, *, style: Style = "pixelate", keep_sound: bool = False) -> str:
     """Write the copy, in the same format, and say what was done."""
     if is_media(name):
-        return f"Covered {counted(cover_faces(path, name, target), 'face')}, and removed the metadata."
+        faces = cover_faces(path, name, target, style=style, keep_sound=keep_sound)
+        return f"Covered {counted(faces, 'face')}, and removed the metadata."
     if is_plain_text(name):
         with open_text(path, detect_encoding(path)) as stream:
             target.write_text(redacted([stream.read(MOST_REDACTED + 1)])[0], encoding="utf-8", newline="")

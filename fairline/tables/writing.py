@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from uuid import uuid4
 
 import polars as pl
 
 from fairline.errors import InputError
 from fairline.phrases import listed, quoted
+from fairline.tables.drafts import draft_of
 from fairline.tables.formulas import escape_formulas
 from fairline.tables.table import Table
 
@@ -16,16 +16,11 @@ from fairline.tables.table import Table
 def write_table(table: Table, path: Path) -> None:
     """The suffix picks the format. The file appears whole or not at all."""
     write = writer_for(path.suffix)
-    draft = path.with_name(f".{uuid4().hex}.part")
     try:
-        draft.touch()
-        write(table, draft)
-        draft.replace(path)
+        with draft_of(path) as draft:
+            write(table, draft)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
-    finally:
-        if draft.exists():
-            draft.unlink()
 
 
 def writer_for(suffix: str) -> Callable[[Table, Path], None]:

@@ -2,17 +2,16 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from uuid import uuid4
 
 from pydantic import BaseModel, ConfigDict
 
 from fairline.anonymisation.files import anonymise_file
-from fairline.anonymisation.media import Style, cover_faces, is_media, is_video
+from fairline.anonymisation.media import Style, is_media, is_video
 from fairline.anonymisation.media.kinds import suffix
 from fairline.anonymisation.media.threads import in_parallel
 from fairline.anonymisation.scan import is_plain_text
 from fairline.errors import InputError
-from fairline.phrases import counted
+from fairline.tables.drafts import draft_of
 
 _SAME_FORMAT = {".jpeg": ".jpg", ".tiff": ".tif", ".m4v": ".mp4"}
 
@@ -70,26 +69,12 @@ def _format(path: Path) -> str:
 
 
 def _write(source: Path, target: Path, covering: Covering, *, make_folders: bool = False) -> str:
-    """The copy appears whole or not at all."""
     if not (is_media(source.name) or is_plain_text(source.name)):
         raise InputError("It is not a picture, a video or a text. Anonymise a table by itself.")
-    draft = target.parent / f".{uuid4().hex}.part"
     try:
         if make_folders:
             target.parent.mkdir(parents=True, exist_ok=True)
-        draft.touch()
-        summary = _anonymise(source, draft, covering)
-        draft.replace(target)
+        with draft_of(target) as draft:
+            return anonymise_file(source, source.name, draft, style=covering.style, keep_sound=covering.keep_sound)
     except OSError as error:
         raise InputError(f"Cannot copy {source} to {target}: {error.strerror or error}.") from error
-    finally:
-        if draft.exists():
-            draft.unlink()
-    return summary
-
-
-def _anonymise(source: Path, target: Path, covering: Covering) -> str:
-    if not is_media(source.name):
-        return anonymise_file(source, source.name, target)
-    faces = cover_faces(source, source.name, target, style=covering.style, keep_sound=covering.keep_sound)
-    return f"Covered {counted(faces, 'face')}, and removed the metadata."

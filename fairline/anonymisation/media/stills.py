@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PIL import ExifTags, Image
 
-from fairline.anonymisation.media import images
+from fairline.anonymisation.media.decoding import as_bgr, as_viewed, frames_of, open_picture
 from fairline.errors import InputError
 
 
@@ -18,17 +18,15 @@ class Still:
     orientation: int
 
     def rgb(self) -> Image.Image:
-        return self.upright if self.upright.mode == "RGB" else Image.fromarray(images._as_bgr(self.upright)[..., ::-1])
+        return self.upright if self.upright.mode == "RGB" else Image.fromarray(as_bgr(self.upright)[..., ::-1])
 
 
 def read_still(path: Path) -> Still:
     try:
-        with images._opened(path) as image:
-            frame = next(images._frames(image))
+        with open_picture(path) as image:
+            frame = next(frames_of(image))
             orientation = frame.getexif().get(ExifTags.Base.Orientation)
             kind = "JPEG" if image.format == "MPO" else str(image.format)
-            return Still(
-                images._upright(frame), kind, frame.mode, int(orientation or 1) if orientation in range(9) else 1
-            )
+            return Still(as_viewed(frame), kind, frame.mode, int(orientation or 1) if orientation in range(9) else 1)
     except struct.error as error:
         raise InputError("The picture's EXIF is damaged.") from error
