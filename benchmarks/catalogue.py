@@ -24,10 +24,10 @@ _API = "/api/v1/datasets/"
 _BUILD_INDEX = """
 import os, time
 from pathlib import Path
-from fairline.catalogue.search.index import current_searcher
+from fairline.catalogue.search.index import current_snapshot
 resident = lambda: int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
 before, started = resident(), time.perf_counter()
-current_searcher()
+current_snapshot()
 print(time.perf_counter() - started, resident() - before)
 """
 

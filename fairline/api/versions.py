@@ -1,7 +1,7 @@
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
-from django.db.models import QuerySet, prefetch_related_objects
+from django.db.models import Count, QuerySet, prefetch_related_objects
 from django.http import HttpResponse
 from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_field
 from rest_framework import serializers
@@ -24,6 +24,7 @@ from fairline.errors import InputError
 from fairline.phrases import listed
 from fairline.plain import Json
 from fairline.provenance.citations import STYLES, csl_item
+from fairline.provenance.records import FILES_IN_DETAIL
 
 
 class FileSerializer(serializers.Serializer[Any]):
@@ -100,18 +101,37 @@ class VersionSerializer(serializers.ModelSerializer[Version]):
         }
 
     @extend_schema_field(FileSerializer(many=True))
-    def get_files(self, version: Version) -> list[Json]:
+    def get_files(self, version: Version) -> list[Json] | None:
         prefetch_related_objects([version], served_files())
         return describe_files(version.files.all(), version.dataset.access)
+
+
+class ListedVersionSerializer(VersionSerializer):
+    @extend_schema_field(FileSerializer(many=True, allow_null=True))
+    def get_files(self, version: Version) -> list[Json] | None:
+        """Null for a version with over 100 files. Its own address has them all."""
+        return None if version.pk in self.context["crowded"] else super().get_files(version)
 
 
 class Versions(ListAPIView[Version]):
     """A dataset's versions, the newest first."""
 
-    serializer_class = VersionSerializer
+    serializer_class = ListedVersionSerializer
+    crowded: Collection[int] = ()
 
     def get_queryset(self) -> QuerySet[Version]:
-        return with_details(find_dataset(self.request.user, self.kwargs["slug"]).versions.all())
+        versions = find_dataset(self.request.user, self.kwargs["slug"]).versions
+        return versions.select_related("previous", "comparison").defer("comparison__files")
+
+    def paginate_queryset(self, queryset: Any) -> Any:
+        page = super().paginate_queryset(queryset) or []
+        counted = VersionFile.objects.filter(version__in=page, version__state=Version.State.RELEASED).values("version")
+        self.crowded = set(counted.alias(n=Count("pk")).filter(n__gt=FILES_IN_DETAIL).values_list("version", flat=True))
+        prefetch_related_objects([version for version in page if version.pk not in self.crowded], served_files())
+        return page
+
+    def get_serializer_context(self) -> dict[str, Any]:
+        return {**super().get_serializer_context(), "crowded": self.crowded}
 
 
 class OneVersion(APIView):

@@ -7,7 +7,7 @@ from uuid import UUID
 
 from django.contrib.auth.models import AnonymousUser
 from django.core.exceptions import PermissionDenied
-from django.db.models import Case, Q, QuerySet, Value, When
+from django.db.models import Case, Exists, OuterRef, Q, QuerySet, Value, When
 from django.http import Http404
 from django.utils import timezone
 
@@ -83,8 +83,17 @@ def _annotated(rules: list[tuple[Q, Access]]) -> QuerySet[Dataset]:
 def datasets_for(user: Visitor, needed: Access = Access.METADATA) -> QuerySet[Dataset]:
     """The datasets that a user has at least this access to, each with its `access` set."""
     rules = _rules(user)
-    enough = (rule for rule, level in rules if level >= needed)
+    # What is open to all is listed too. Without that rule, an index alone can count the listed datasets.
+    enough = (rule for rule, level in rules if level >= needed and (needed > Access.METADATA or rule != _open_to_all()))
     return _annotated(rules).filter(reduce(or_, enough, Q(pk__in=[])))
+
+
+def reaches(user: Visitor, needed: Access, dataset: str, *, by: str = "pk") -> Exists:
+    """A condition on other rows: that the user has this access to the dataset which their field names.
+
+    It looks up one dataset for each row. With `dataset__in`, the database would first list every one.
+    """
+    return Exists(datasets_for(user, needed).filter(**{by: OuterRef(dataset)}))
 
 
 def closed_datasets_for(user: Visitor) -> list[int]:
@@ -154,7 +163,7 @@ def organisations_for(user: Visitor) -> QuerySet[Organisation]:
     if user.is_superuser:
         return Organisation.objects.all()
     own = Membership.objects.filter(user__pk=user.pk or 0).values("organisation")
-    return Organisation.objects.filter(Q(pk__in=own) | Q(pk__in=datasets_for(user).values("organisation")))
+    return Organisation.objects.filter(Q(pk__in=own) | reaches(user, Access.METADATA, "pk", by="organisation"))
 
 
 def find_organisation(user: Visitor, slug: str, needed: Membership.Role | None = None) -> Organisation:

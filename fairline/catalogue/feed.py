@@ -7,7 +7,7 @@ from uuid import UUID
 from django.db.models import Q, QuerySet
 
 from fairline.catalogue import changelog, outlooks
-from fairline.catalogue.access import Access, Visitor, datasets_for
+from fairline.catalogue.access import Access, Visitor, datasets_for, reaches
 from fairline.catalogue.models import Change
 from fairline.catalogue.sealing import seal, unseal
 from fairline.errors import ConflictError
@@ -55,7 +55,7 @@ def read(user: Visitor, after: int, most: int, only: UUID | None = None) -> Stre
 
 def _entries_for(user: Visitor) -> QuerySet[Change]:
     def readable(level: Access) -> Q:
-        return Q(dataset__in=datasets_for(user, level).values("uuid"))
+        return Q(reaches(user, level, "dataset", by="uuid"))
 
     known = readable(Access.METADATA)
     shown = (known & ~Q(kind__in=[*NEEDS, Change.Kind.HIDDEN])) | (~known & Q(kind=Change.Kind.HIDDEN))

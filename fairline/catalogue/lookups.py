@@ -6,7 +6,7 @@ from django.db.models import Prefetch, Q, QuerySet
 from django.http import Http404
 from django.shortcuts import get_object_or_404
 
-from fairline.catalogue.access import Access, Visitor, datasets_for, find_dataset
+from fairline.catalogue.access import Access, Visitor, find_dataset, reaches
 from fairline.catalogue.models import Comparison, Link, Reading, StoredTable, Upload, User, Version, VersionFile
 from fairline.errors import GoneError, InputError
 from fairline.phrases import quoted
@@ -77,7 +77,7 @@ def visible_comparison(version: Version) -> Comparison | None:
 
 def links_for(user: Visitor) -> QuerySet[Link]:
     """A link tells of the data at both ends. A mere suggestion is for those who can decide on it."""
-    readable = datasets_for(user, Access.DATA).values("pk")
-    settled = ~Q(state=Link.State.SUGGESTED) | Q(child__dataset__in=datasets_for(user, Access.MAINTAIN).values("pk"))
-    links = Link.objects.filter(settled, child__dataset__in=readable, parent__dataset__in=readable)
+    readable = reaches(user, Access.DATA, "child__dataset") & reaches(user, Access.DATA, "parent__dataset")
+    settled = ~Q(state=Link.State.SUGGESTED) | reaches(user, Access.MAINTAIN, "child__dataset")
+    links = Link.objects.filter(readable, settled)
     return links.select_related("child__dataset", "parent__dataset")

@@ -1,6 +1,11 @@
 """The shape of a version's tables, without any of their values."""
 
+import json
 from dataclasses import dataclass
+
+from django.db.models import Avg, FloatField, Sum, TextField, Value
+from django.db.models.fields.json import KT
+from django.db.models.functions import Cast, NullIf
 
 from fairline.catalogue.access import shows_outline
 from fairline.catalogue.models import Dataset, StoredTable, Version
@@ -19,12 +24,14 @@ def outline_of(dataset: Dataset, version: Version | None) -> Outline | None:
     if version is None or not shows_outline(dataset):
         return None
     tables = StoredTable.objects.filter(reading__in=version.files.values("reading"))
-    if not (found := list(tables.values_list("rows", "quality", "columns"))):
+    score = NullIf(KT("quality__score"), Value("null"), output_field=TextField())  # as SQLite spells a missing one
+    totals = tables.aggregate(rows=Sum("rows"), score=Avg(Cast(score, FloatField())))
+    if totals["rows"] is None:
         return None
-    scores = [quality["score"] for _, quality, _ in found if quality["score"] is not None]
-    types = {name: kind for _, _, columns in found for name, kind in columns}
-    columns = [describe_column(dataset, version, name, kind) for name, kind in types.items()]
-    return Outline(sum(rows for rows, _, _ in found), sum(scores) / len(scores) if scores else None, columns)
+    # Thousands of tables tend to have the same columns, which are then parsed only once.
+    schemas = dict.fromkeys(tables.values_list(Cast("columns", TextField()), flat=True))
+    types = {name: kind for schema in schemas for name, kind in json.loads(schema)}
+    return Outline(**totals, columns=[describe_column(dataset, version, name, kind) for name, kind in types.items()])
 
 
 def describe_column(dataset: Dataset, version: Version, name: str, kind: str) -> Json:

@@ -30,9 +30,9 @@ def post_worker_init(worker: Any) -> None:
 def _build_search_index() -> None:
     from django.db import connection
 
-    from fairline.catalogue.search.index import current_searcher
+    from fairline.catalogue.search.index import current_snapshot
 
-    current_searcher()
+    current_snapshot()
     connection.close()
     gc.collect()
     gc.freeze()  # what is loaded by now stays, so later collections need not walk through it

@@ -20,10 +20,13 @@ def still_to_fetch(dataset: RemoteDataset, files: list[Json], folder: Path, *, f
     """A local file is replaced only if some version has its bytes, so that no work is lost."""
     local = {file["name"]: sha256_of(path) for file in files if (path := target_of(file, folder)).exists()}
     wanted = [file for file in files if local.get(file["name"]) != file["sha256"]]
-    if not force and (replaced := [file["name"] for file in wanted if file["name"] in local]):
-        known = {file.get("sha256") for version in dataset.versions() for file in version["files"]}
-        if edited := [name for name in replaced if local[name] not in known]:
-            raise InputError(f"{folder / edited[0]} is in no version of the dataset. Move it away, or use --force.")
+    edited = [] if force else [file["name"] for file in wanted if file["name"] in local]
+    for version in dataset.versions() if edited else ():
+        known = {file.get("sha256") for file in dataset.with_files(version)["files"]}
+        if not (edited := [name for name in edited if local[name] not in known]):
+            break
+    if edited:
+        raise InputError(f"{folder / edited[0]} is in no version of the dataset. Move it away, or use --force.")
     return wanted
 
 

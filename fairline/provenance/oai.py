@@ -15,9 +15,9 @@ from django.core import signing
 from django.db.models import Min, QuerySet
 from django.utils import timezone
 
-from fairline.catalogue.access import ANYONE, datasets_for, organisations_for
+from fairline.catalogue.access import ANYONE, organisations_for
 from fairline.catalogue.links import link
-from fairline.catalogue.listing import delisted
+from fairline.catalogue.listing import delisted, listed
 from fairline.catalogue.models import Dataset, Delisting
 from fairline.catalogue.vocabularies import THEMES
 from fairline.provenance.formats import datacite, dublin_core
@@ -114,8 +114,8 @@ def _identifier(uuid: UUID | str) -> str:
     return f"oai:{(urlsplit(settings.BASE_URL).hostname or '').replace(':', '-')}:{uuid}"
 
 
-def _listed() -> QuerySet[Dataset]:
-    return datasets_for(ANYONE).select_related("organisation").order_by("pk")
+def _listed(**period: datetime) -> QuerySet[Dataset]:
+    return listed(**period).select_related("organisation").order_by("pk")
 
 
 def _find(identifier: str) -> Dataset | Delisting:
@@ -170,13 +170,13 @@ def _list_sets(reply: Element, arguments: Arguments) -> None:
         add(entry, "setName", name)
 
 
-def _in_set(spec: str) -> QuerySet[Dataset] | None:
+def _in_set(spec: str, datasets: QuerySet[Dataset]) -> QuerySet[Dataset] | None:
     kind, _, member = spec.partition(":")
     if kind == "organisation" and member:
-        return _listed().filter(organisation__slug=member) if organisations_for(ANYONE).filter(slug=member) else None
+        return datasets.filter(organisation__slug=member) if organisations_for(ANYONE).filter(slug=member) else None
     if kind == "theme" and member in ("", *THEMES):
-        return _listed().filter(themes__icontains=f'"{member}')  # SQLite cannot look into a JSON list
-    return _listed() if spec in ("", "organisation") else None
+        return datasets.filter(themes__icontains=f'"{member}')  # SQLite cannot look into a JSON list
+    return datasets if spec in ("", "organisation") else None
 
 
 def _header(parent: Element, item: Dataset | Delisting) -> None:
@@ -214,22 +214,22 @@ def _resumed(arguments: Arguments) -> Any:
     raise _ProtocolError("badResumptionToken", "This token was not issued for this verb.")
 
 
-def _selected(arguments: Arguments, after: int) -> tuple[QuerySet[Dataset], QuerySet[Delisting]]:
+def _selected(arguments: Arguments) -> tuple[QuerySet[Dataset], QuerySet[Delisting]]:
     """Which sets a deleted item was in is not kept, so every set reports it."""
-    if (datasets := _in_set(arguments.get("set", ""))) is None:
+    period = _period(arguments)
+    if (datasets := _in_set(arguments.get("set", ""), _listed(**period))) is None:
         raise _ProtocolError("noRecordsMatch", "There is no such set.")
-    period = _period(arguments).items()
-    return (
-        datasets.filter(pk__gt=after, **{f"modified__{side}": when for side, when in period}),
-        delisted().filter(key__gt=after, **{f"time__{side}": when for side, when in period}),
-    )
+    return datasets, delisted().filter(**{f"time__{side}": when for side, when in period.items()})
 
 
 def _list(reply: Element, asked: Arguments) -> None:
     """Pages follow the keys, so a change during a harvest makes it skip nothing else."""
     arguments, after, sent = _resumed(asked)
-    wanted, (datasets, gone) = _format(arguments), _selected(arguments, after)
-    found: list[Dataset | Delisting] = [*datasets[: PAGE_SIZE + 1], *gone[: PAGE_SIZE + 1]]
+    wanted, (datasets, gone) = _format(arguments), _selected(arguments)
+    found: list[Dataset | Delisting] = [
+        *datasets.filter(pk__gt=after)[: PAGE_SIZE + 1],
+        *gone.filter(key__gt=after)[: PAGE_SIZE + 1],
+    ]
     if not (items := sorted(found, key=_place)[:PAGE_SIZE]):
         raise _ProtocolError("noRecordsMatch", "No item matches.")
     if arguments["verb"] == "ListRecords":
@@ -239,7 +239,7 @@ def _list(reply: Element, asked: Arguments) -> None:
             _header(reply, item)
     if (more := len(found) > PAGE_SIZE) or sent:
         token = signing.dumps([arguments, _place(items[-1]), sent + len(items)], salt=_TOKENS) if more else None
-        size = sent + datasets.count() + gone.count()
+        size = datasets.count() + gone.count()
         add(reply, "resumptionToken", token, cursor=str(sent), completeListSize=str(size))
 
 

@@ -11,9 +11,8 @@ from django.db.models import QuerySet
 from django.http import Http404
 from pyoxigraph import NamedNode, Triple
 
-from fairline.catalogue.access import ANYONE, datasets_for
 from fairline.catalogue.links import dataset_link, link
-from fairline.catalogue.listing import delisted
+from fairline.catalogue.listing import delisted, listed
 from fairline.catalogue.models import Delisting
 from fairline.provenance import rdf
 from fairline.provenance.catalog import catalog_iri, catalog_triples
@@ -31,13 +30,13 @@ class Feed:
     since: datetime | None = None
 
     def page(self, after: int) -> bytes:
-        keys, media_type = list(self._keys("gt", after).order_by("pk")[: PAGE_SIZE + 1]), rdf.MEDIA_TYPES[self.syntax]
+        keys, media_type = list(self._keys(gt=after).order_by("pk")[: PAGE_SIZE + 1]), rdf.MEDIA_TYPES[self.syntax]
         shown = keys[:PAGE_SIZE]
         paging = self._paging_triples(after, shown[-1] if len(keys) > PAGE_SIZE else None)
         gone = list(delisted(self.since).filter(key__in=shown)) if self.since else []
         opening = rdf.body(rdf.by_subject(chain(catalog_triples(), paging, _tombstone_triples(gone))), media_type)
-        listed = sorted(set(shown) - {one.key for one in gone})
-        return rdf.document([opening, *bodies(listed, self.syntax).values()], media_type)
+        present = sorted(set(shown) - {one.key for one in gone})
+        return rdf.document([opening, *bodies(present, self.syntax).values()], media_type)
 
     def start_of(self, number: int) -> int:
         """For clients that count pages."""
@@ -48,18 +47,19 @@ class Feed:
             raise Http404("The feed has no such page.")
         return int(keys[0])
 
-    def _keys(self, comparison: str = "gt", key: int = 0) -> QuerySet[Any, Any]:
-        listed = datasets_for(ANYONE).filter(**{f"pk__{comparison}": key}).values_list("pk", flat=True)
+    def _keys(self, **bounds: int) -> QuerySet[Any, Any]:
+        def within(rows: QuerySet[Any], key: str) -> QuerySet[Any, Any]:
+            return rows.filter(**{f"{key}__{side}": end for side, end in bounds.items()}).values_list(key, flat=True)
+
         if self.since is None:
-            return listed
-        gone = delisted(self.since).filter(**{f"key__{comparison}": key}).order_by().values_list("key", flat=True)
-        return listed.filter(modified__gte=self.since).union(gone)
+            return within(listed(), "pk")
+        return within(listed(gte=self.since), "pk").union(within(delisted(self.since).order_by(), "key"))
 
     def _paging_triples(self, after: int, following: int | None) -> Iterator[Triple]:
         total = self._keys().count()
         on_last = (total - 1) % PAGE_SIZE + 1
         before_last = self._keys().order_by("-pk")[on_last : on_last + 1]
-        before_previous = self._keys("lte", after).order_by("-pk")[PAGE_SIZE : PAGE_SIZE + 1]
+        before_previous = self._keys(lte=after).order_by("-pk")[PAGE_SIZE : PAGE_SIZE + 1]
         properties = {
             "hydra:first": self._address(0),
             "hydra:last": self._address(next(iter(before_last), 0)),
@@ -78,7 +78,7 @@ class Feed:
 
 def _tombstone_triples(gone: list[Delisting]) -> Iterator[Triple]:
     # A deleted dataset's address may since have gone to another.
-    reused = set(datasets_for(ANYONE).filter(slug__in=[one.slug for one in gone]).values_list("slug", flat=True))
+    reused = set(listed().filter(slug__in=[one.slug for one in gone]).values_list("slug", flat=True))
     for one in gone:
         urn = graph_iri(one.uuid)
         subject = urn if one.slug in reused else NamedNode(dataset_link("dataset", one.slug))
@@ -89,7 +89,7 @@ def _tombstone_triples(gone: list[Delisting]) -> Iterator[Triple]:
 def dump() -> Iterator[bytes]:
     """N-Quads, with a graph for the catalogue and one for each dataset."""
     yield _in_graph(rdf.write(chain(catalog_triples(), vocabulary_triples()), rdf.MEDIA_TYPES["nt"]), catalog_iri())
-    for uuid, _, triples in n_triples(datasets_for(ANYONE)):
+    for uuid, _, triples in n_triples(listed()):
         yield _in_graph(triples, graph_iri(uuid))
 
 

@@ -3,7 +3,7 @@
 from django.db import transaction
 from django.db.models import Count, QuerySet
 
-from fairline.catalogue.access import Access, datasets_for
+from fairline.catalogue.access import Access, reaches
 from fairline.catalogue.models import Link, SketchToken, StoredTable, Upload, Version, VersionFile
 from fairline.catalogue.parts import open_table
 from fairline.catalogue.services.lineage import record_discoveries
@@ -21,10 +21,8 @@ def discover_lineage(upload_id: int) -> None:
     upload = Upload.objects.select_related("version", "user").get(pk=upload_id)
     if (version := upload.version) is None:
         return
-    readable = datasets_for(upload.user, Access.DATA).values("pk")
-    earlier = VersionFile.objects.filter(
-        version__pk__lt=version.pk, version__state=Version.State.RELEASED, version__dataset__in=readable
-    )
+    readable = reaches(upload.user, Access.DATA, "version__dataset")
+    earlier = VersionFile.objects.filter(readable, version__pk__lt=version.pk, version__state=Version.State.RELEASED)
     inherited = VersionFile.objects.filter(version=version.previous).values("reading")
     for stored in StoredTable.objects.filter(reading__in=version.files.values("reading")).exclude(
         reading__in=inherited

@@ -44,3 +44,20 @@ def test_the_history_has_no_query_for_each_version(owner, dataset):
     lengthen(dataset, 30)
     after = queries_of_pages(owner, dataset)
     assert [what for what in before if after[what] > before[what] + 5] == []
+
+
+def test_the_list_of_versions_leaves_out_many_files(owner, dataset):
+    widen(dataset, FILES_IN_DETAIL)
+    owner.upload(dataset.slug, b"Notes.", name="notes.txt")
+    newest, *earlier = owner.api.get(f"/api/v1/datasets/{dataset.slug}/versions/").json()["results"]
+    assert newest["files"] is None
+    assert [len(version["files"]) for version in earlier] == [FILES_IN_DETAIL] * 2
+    assert len(owner.api.get(newest["url"]).json()["files"]) == FILES_IN_DETAIL + 1
+
+
+def test_one_of_many_files_is_removed_by_typing_its_name(owner, dataset):
+    widen(dataset, 60)
+    page = f"/datasets/{dataset.slug}/uploads"
+    assert "part-7.csv" not in owner.browser.get(page).text
+    owner.browser.post(page, {"remove": "part-7.csv\r\npart-8.csv\r\n"})
+    assert dataset.uploads.latest("pk").remove == ["part-7.csv", "part-8.csv"]

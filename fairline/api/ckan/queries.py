@@ -4,12 +4,14 @@ import re
 from collections import Counter
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache, reduce
 from typing import Any
 from uuid import UUID
 
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from fairline.catalogue import changelog
 from fairline.catalogue.access import ANYONE, datasets_for
 from fairline.catalogue.models import Dataset, VersionFile
 from fairline.catalogue.models.files import format_of
@@ -63,7 +65,7 @@ class _Query:
             either = self._term(field)
             while self._took("OR"):
                 either = either | self._term(field)
-            found = found & either
+            found = found if either is self.everything else found & either
         return found
 
     def _term(self, field: str) -> set[int]:
@@ -136,12 +138,19 @@ def matching(text: str, filters: list[str], sort: str) -> list[int]:
     """The keys of the datasets that match, in order."""
     if sum(len(_TOKEN.findall(one)) for one in (text, *filters)) > _MOST_TOKENS:
         raise InputError(f"The limit on a search is {_MOST_TOKENS} terms and operators.")
-    ordered = list(listed_datasets().order_by(*_ordering(sort)).values_list("pk", flat=True))
-    query = _Query(text, set(ordered))
-    keys = query.keys.intersection(*(_Query(one, query.keys).keys for one in filters))
+    ordered, everything = _in_order(tuple(_ordering(sort)), changelog.position())
+    query = _Query(text, everything)
+    keys = reduce(lambda left, one: _Query(one, left).keys, filters, query.keys)
     if query.words and sort.startswith("score"):
         ordered = list(dict.fromkeys([*Found(ANYONE, Search(" ".join(query.words))).keys(), *ordered]))
-    return [key for key in ordered if key in keys]
+    return ordered if keys is everything and not query.words else [key for key in ordered if key in keys]
+
+
+@lru_cache(maxsize=2)
+def _in_order(ordering: tuple[str, ...], _position: object) -> tuple[list[int], set[int]]:
+    """Kept until the next change, as a harvester asks for the same order on every page."""
+    ordered = list(listed_datasets().order_by(*ordering).values_list("pk", flat=True))
+    return ordered, set(ordered)
 
 
 def counted(field: str, keys: set[int]) -> Counter[str]:

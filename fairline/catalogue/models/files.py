@@ -1,7 +1,7 @@
 """Files, and what is computed from them. Each result is deleted with its input."""
 
 import mimetypes
-from pathlib import PurePosixPath
+from posixpath import splitext
 from uuid import UUID, uuid4
 
 from django.db import models
@@ -24,11 +24,11 @@ _MEDIA_TYPES = mimetypes.MimeTypes().types_map[True] | {
 
 
 def media_type_of(name: str) -> str:
-    return _MEDIA_TYPES.get(PurePosixPath(name).suffix.lower(), "application/octet-stream")
+    return _MEDIA_TYPES.get(splitext(name)[1].lower(), "application/octet-stream")
 
 
 def format_of(name: str) -> str:
-    return PurePosixPath(name.lower().removesuffix(".gz")).suffix.removeprefix(".").upper()
+    return splitext(name.lower().removesuffix(".gz"))[1].removeprefix(".").upper()
 
 
 class File(models.Model):

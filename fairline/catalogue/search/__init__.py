@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 from django.http import QueryDict
@@ -11,7 +11,7 @@ from tantivy import FieldType, Occur, Order, Query
 from fairline.catalogue.access import ANYONE, Access, Visitor, closed_datasets_for, reads_everything, with_access
 from fairline.catalogue.models import Dataset, Organisation
 from fairline.catalogue.search.entries import FACETS, SCHEMA, WEIGHTS, stems_of, words_of
-from fairline.catalogue.search.index import current_searcher, is_ready
+from fairline.catalogue.search.index import current_snapshot, is_ready
 from fairline.catalogue.vocabularies import THEMES
 from fairline.errors import InputError
 from fairline.phrases import listed
@@ -50,6 +50,25 @@ class Search:
         return cls(asked.get("q", ""), chosen, since, until, sort)
 
 
+@dataclass(frozen=True)
+class _View:
+    """The entries that anyone sees, but the full ones of those datasets that a user may read beyond that."""
+
+    everything: bool = False
+    beyond: frozenset[int] = frozenset()
+
+    @classmethod
+    def of(cls, user: Visitor) -> Self:
+        return cls(everything=True) if reads_everything(user) else cls(beyond=frozenset(closed_datasets_for(user)))
+
+    def query(self) -> Query:
+        query = _term("audience", "readers" if self.everything else "anyone")
+        if self.beyond:
+            own = Query.term_set_query(SCHEMA, "pk", list(self.beyond))
+            query = _any_of(query.and_must_not_match(own), _all_of(own, _term("audience", "readers")))
+        return Query.const_score_query(query, 0)
+
+
 @dataclass
 class Found:
     """A search's results, as a sequence that a paginator can slice."""
@@ -58,8 +77,9 @@ class Found:
     search: Search
 
     def __post_init__(self) -> None:
-        self._searcher = current_searcher()
-        self._query = _all_of(_visible_to(self.user), *_matching(self.search))
+        self._snapshot, self._view = current_snapshot(), _View.of(self.user)
+        self._searcher = self._snapshot.searcher
+        self._query = _all_of(self._view.query(), *_matching(self.search))
 
     @cached_property
     def _count(self) -> int:
@@ -83,7 +103,9 @@ class Found:
     def facets(self) -> dict[str, list[dict[str, Any]]]:
         sizes = {"size": _VALUES_OF_A_FACET, "segment_size": _VALUES_OF_A_SEGMENT}
         asked = {name: {"terms": {"field": name} | sizes} for name in FACETS}
-        counted = {name: found["buckets"] for name, found in self._searcher.aggregate(self._query, asked).items()}
+        count = partial(self._searcher.aggregate, self._query, asked)
+        found = self._snapshot.remembered((self._view, repr(self.search)), count)
+        counted = {name: found[name]["buckets"] for name in FACETS}
         organisations = Organisation.objects.filter(slug__in=[bucket["key"] for bucket in counted["organisation"]])
         labels = {"organisation": dict(organisations.values_list("slug", "name")), "theme": THEMES}
         return {
@@ -105,8 +127,8 @@ def related_to(dataset: Dataset, most: int = 5, *, wait: bool = True) -> list[Da
         return []
     words = {word for word in stems_of(" ".join([dataset.title, *dataset.keywords])[:1000]) if _telling(word)}
     alike = _any_of(*(_term(name, word) for word in words for name in ("title", "keywords")))
-    query = _all_of(_visible_to(ANYONE), alike).and_must_not_match(_term("pk", dataset.pk))
-    searcher = current_searcher()
+    query = _all_of(_View().query(), alike).and_must_not_match(_term("pk", dataset.pk))
+    searcher = current_snapshot().searcher
     return _datasets(ANYONE, searcher, searcher.search(query, most, False).hits)
 
 
@@ -119,17 +141,6 @@ def _datasets(user: Visitor, searcher: Any, hits: list[Any]) -> list[Dataset]:
     keys = searcher.fast_field_values("pk", [address for _, address in hits])
     found = with_access(user).select_related("organisation", "latest").defer(*_UNLISTED).in_bulk(keys)
     return [found[key] for key in keys if key in found and found[key].access >= Access.METADATA]
-
-
-def _visible_to(user: Visitor) -> Query:
-    """The entries that anyone sees, but the full ones of those datasets that this user may read beyond that."""
-    if reads_everything(user):
-        return Query.const_score_query(_term("audience", "readers"), 0)
-    query = _term("audience", "anyone")
-    if beyond := closed_datasets_for(user):
-        own = Query.term_set_query(SCHEMA, "pk", beyond)
-        query = _any_of(query.and_must_not_match(own), _all_of(own, _term("audience", "readers")))
-    return Query.const_score_query(query, 0)
 
 
 def _matching(search: Search) -> list[Query]:

@@ -5,8 +5,11 @@ So it works alike on every database, is never out of date, and leaves nothing on
 
 import json
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from typing import Any
 
+from django.db.models import QuerySet
 from django.utils import timezone
 from tantivy import Index, Searcher
 
@@ -17,27 +20,44 @@ from fairline.catalogue.search.entries import ANALYSERS, SCHEMA, entries_of
 
 _DATASETS_AT_ONCE = 2000
 _WRITER_BYTES = 30_000_000
+_MOST_REMEMBERED = 200
+
+
+@dataclass
+class Snapshot:
+    """The index between two changes."""
+
+    index: Index
+    searcher: Searcher
+    _known: dict[Hashable, Any] = field(default_factory=dict)
+
+    def remembered(self, key: Hashable, work_out: Callable[[], Any]) -> Any:
+        """Counting takes time for every match, and the widest searches, such as the home page's, are the commonest."""
+        if (found := self._known.get(key)) is None:
+            if len(self._known) >= _MOST_REMEMBERED:
+                self._known.clear()
+            found = self._known[key] = work_out()
+        return found
 
 
 class _SearchIndex:
     def __init__(self) -> None:
         self.lock = threading.Lock()
         self.follower = Follower()
-        self.index: Index | None = None
+        self.snapshot: Snapshot | None = None
         self.day = timezone.localdate()
 
-    def searcher(self) -> Searcher:
+    def current(self) -> Snapshot:
         with self.lock, self.follower.changes() as changed:
             today = timezone.localdate()
-            if changed is None or self.index is None:
-                self.index = _updated(_empty(), Dataset.objects.values_list("pk", flat=True))
+            if changed is None or self.snapshot is None:
+                self.snapshot = _updated(_empty(), Dataset.objects.all())
             elif changed.exists():
-                _updated(self.index, Dataset.objects.filter(uuid__in=changed).values_list("pk", flat=True))
+                self.snapshot = _updated(self.snapshot.index, Dataset.objects.filter(uuid__in=changed))
             if today != self.day:  # an embargo ends by the calendar, even while no worker runs to log that
                 ended = Dataset.objects.filter(embargo_until__range=sorted([self.day, today]))
-                _updated(self.index, ended.values_list("pk", flat=True))
-                self.day = today
-            return self.index.searcher()
+                self.snapshot, self.day = _updated(self.snapshot.index, ended), today
+            return self.snapshot
 
 
 def _empty() -> Index:
@@ -48,8 +68,8 @@ def _empty() -> Index:
     return index
 
 
-def _updated(index: Index, datasets: Iterable[int]) -> Index:
-    keys, replacing = list(datasets), index.searcher().num_docs
+def _updated(index: Index, datasets: QuerySet[Dataset]) -> Snapshot:
+    keys, replacing = list(datasets.values_list("pk", flat=True)), index.searcher().num_docs
     with index.writer(_WRITER_BYTES, 1) as writer:
         for key in keys if replacing else ():
             writer.delete_documents_by_term("pk", key)
@@ -57,12 +77,12 @@ def _updated(index: Index, datasets: Iterable[int]) -> Index:
             for entry in entries_of(with_access(ANYONE).filter(pk__in=keys[start : start + _DATASETS_AT_ONCE])):
                 writer.add_json(json.dumps(entry))
     index.reload()
-    return index
+    return Snapshot(index, index.searcher())
 
 
 _index = _SearchIndex()
-current_searcher = _index.searcher
+current_snapshot = _index.current
 
 
 def is_ready() -> bool:
-    return _index.index is not None or not _index.lock.locked()
+    return _index.snapshot is not None or not _index.lock.locked()

@@ -7,7 +7,7 @@ from django.db.models import Exists, OuterRef
 from django.urls import reverse
 from django.utils import timezone
 
-from fairline.catalogue.access import Access, datasets_for
+from fairline.catalogue.access import Access, reaches
 from fairline.catalogue.models import AccessRequest, Dataset, Erasure, Source, Upload, User
 from fairline.catalogue.notices import holders_of
 
@@ -24,13 +24,13 @@ class Waiting:
 
 
 def waiting_for(user: User) -> list[Waiting]:
-    maintained = datasets_for(user, Access.MAINTAIN).filter(pk=OuterRef("dataset"))
-    uploads = Upload.objects.filter(Exists(maintained)).select_related("dataset")
+    maintained = reaches(user, Access.MAINTAIN, "dataset")
+    uploads = Upload.objects.filter(maintained).select_related("dataset")
     # A failure is dealt with once something else has been sent.
     later = Upload.objects.filter(dataset=OuterRef("dataset"), pk__gt=OuterRef("pk"))
     failed = uploads.filter(~Exists(later), state=Upload.State.FAILED)
-    requests = AccessRequest.objects.filter(Exists(maintained), state=AccessRequest.State.WAITING)
-    failing = Source.objects.filter(Exists(maintained), failures__gt=0).select_related("dataset")
+    requests = AccessRequest.objects.filter(maintained, state=AccessRequest.State.WAITING)
+    failing = Source.objects.filter(maintained, failures__gt=0).select_related("dataset")
     return [
         *(_held(one) for one in uploads.filter(state=Upload.State.HELD)[:_MOST_OF_A_KIND]),
         *(Waiting("failed", one.dataset, one.error, one.get_absolute_url()) for one in failed[:_MOST_OF_A_KIND]),

@@ -11,6 +11,8 @@ from fairline.frontend.forms.base import Form
 from fairline.frontend.forms.fields import FilesField, ListField, TransfersField
 from fairline.tables.options import DATE_ORDERS, DECIMAL_MARKS, ReadOptions
 
+_MOST_CHECKBOXES = 50
+
 
 class SchemaField(forms.JSONField):
     def prepare_value(self, value: Any) -> Any:
@@ -53,9 +55,14 @@ class UploadForm(Form):
 
     def __init__(self, dataset: Dataset, *args: Any) -> None:
         super().__init__(*args)
-        names = list(dataset.latest.files.values_list("name", flat=True)) if dataset.latest else []
+        names = (
+            list(dataset.latest.files.values_list("name", flat=True)[: _MOST_CHECKBOXES + 1]) if dataset.latest else []
+        )
         self.fields["remove"].choices = [(name, name) for name in names]  # type: ignore[attr-defined]
-        if not names:
+        if len(names) > _MOST_CHECKBOXES:
+            details = {"label": "Files to remove", "help_text": "One name on each line."}
+            self.fields["remove"] = ListField("\n", widget=forms.Textarea(attrs={"rows": 2}), **details)
+        elif not names:
             del self.fields["remove"], self.fields["append"], self.fields["confirm"]
 
 
