@@ -9,7 +9,7 @@ from typing import Any
 
 from django.db import transaction
 
-from fairline.catalogue.models import Reading, StoredTable, Upload, UploadFile, VersionFile
+from fairline.catalogue.models import File, Reading, StoredTable, Upload, UploadFile, VersionFile
 from fairline.catalogue.parts import open_table
 from fairline.catalogue.storage import local_path
 from fairline.errors import InputError
@@ -21,6 +21,7 @@ from fairline.tables.options import Precedent, ReadOptions
 from fairline.tables.table import Table
 from fairline.toolkit.images import augment_settings, run_augment
 from fairline.toolkit.recipes import Recipe, Run, run_recipe
+from fairline.worker.other_members import other_members
 from fairline.worker.storing import Store, result_name
 
 _PROGRESS_SECONDS = 0.5
@@ -83,7 +84,7 @@ class Intake:
         if standing or not (reading := self._as_before(file)):
             tables, scan = self.store.read(file.file, file.name, self._precedent(file.name))
             if standing and tables:
-                return self._clean(standing, tables, file.name, file)
+                return self._clean(standing, tables, file.name, file, replaced=file.file)
             reading = self.store.keep(file.file, tables, scan, self.upload.dataset.rules)
         file.reading = reading
         return file.save(update_fields=["reading"])
@@ -99,7 +100,9 @@ class Intake:
             self._augment(source)
             return
         table = open_table(source.reading.tables.filter(name=self.upload.source_table)[0]).loaded()
-        self._clean(self.upload.recipe, [table], source.name, None, alone=source.reading.tables.count() == 1)
+        alone = source.reading.tables.count() == 1
+        replaced = source.file if alone and source.version.dataset == self.upload.dataset else None
+        self._clean(self.upload.recipe, [table], source.name, None, alone=alone, replaced=replaced)
 
     def _augment(self, source: VersionFile) -> None:
         self._report(step=Upload.Step.CLEANING)
@@ -112,9 +115,17 @@ class Intake:
         self._add_made([UploadFile(upload=self.upload, name=source.name, file=file, reading=reading, made=True)], None)
 
     def _clean(
-        self, recipe: Json, tables: list[Table], name: str, original: UploadFile | None, *, alone: bool = True
+        self,
+        recipe: Json,
+        tables: list[Table],
+        name: str,
+        original: UploadFile | None,
+        *,
+        replaced: File | None,
+        alone: bool = True,
     ) -> None:
-        """Each table's result becomes a file of the upload: all of them, or none."""
+        """Each table's result becomes a file of the upload: all of them, or none. So does the rest of `replaced`."""
+        rest = other_members(self.upload, self.store, replaced, name, [one.name for one in tables]) if replaced else []
         self._report(step=Upload.Step.CLEANING)
         runs = [run_recipe(Recipe.parse(recipe), table, self._progress, self.upload.dataset.key) for table in tables]
         self.upload.steps += [step for run in runs for step in run.steps]
@@ -127,7 +138,7 @@ class Intake:
             )
             for run, table in zip(runs, tables, strict=True)
         ]
-        self._add_made(made, original)
+        self._add_made(made + rest, original)
 
     def _add_made(self, made: list[UploadFile], original: UploadFile | None) -> None:
         with transaction.atomic():

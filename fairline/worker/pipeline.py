@@ -37,8 +37,8 @@ def _propose_or_doubt(upload: Upload) -> Proposal:
     """An error page is held even if it cannot be read. If it can, whoever releases it sees the other holds too."""
     try:
         proposal = _propose(upload)
-    except InputError:
-        if not doubt_holds(upload):
+    except InputError as error:
+        if outage_behind(error) or not doubt_holds(upload):
             raise
         proposal = Proposal(upload.dataset.latest, {})
     return replace(proposal, holds=doubt_holds(upload) + proposal.holds)

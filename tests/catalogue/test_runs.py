@@ -1,11 +1,15 @@
 """Recipes in the catalogue."""
 
+from io import BytesIO
+from zipfile import ZipFile
+
 import polars as pl
 import pytest
 
 from fairline.catalogue.models import Upload, Version
 from fairline.catalogue.services.withdrawal import withdraw_version
 from fairline.quality.curation.gaps.operation import Impute
+from tests.anonymisation.test_documents import zipped
 from tests.support.catalogue import DATASETS, body_of
 from tests.support.samples import csv, readings
 
@@ -90,6 +94,19 @@ def test_the_standing_recipe_runs_on_every_upload_and_the_raw_file_stays_private
     assert client.get(upload["originals"][0]["download_url"]).status_code == 404
     assert owner.upload(slug, raw)["relation"] == "identical"
     assert owner.upload(slug, RAW)["error"].startswith("data.csv: Step 1 (drop-columns)")
+
+
+@pytest.mark.parametrize("standing", [True, False])
+def test_an_archives_other_members_outlive_a_recipe(owner, standing):
+    bundle = zipped({"data.csv": csv(RAW), "notes/README.md": "About it."})
+    owner.upload(slug := owner.create(standing_recipe=RECIPE if standing else {}), bundle, "all.zip")
+    if standing:
+        assert owner.upload(slug, bundle, "all.zip")["relation"] == "identical"
+    else:
+        owner.outcome(start(owner, slug).json()["url"])
+    assert sorted(owner.file_names(slug)) == ["all-other-files.zip", "all.csv"]
+    rest = ZipFile(BytesIO(body_of(owner.api.get(f"{DATASETS}{slug}/versions/latest/files/all-other-files.zip"))))
+    assert {name: rest.read(name) for name in rest.namelist()} == {"notes/README.md": b"About it."}
 
 
 def test_a_preview_changes_nothing_and_is_its_makers_alone(owner, outsider, slug):
