@@ -12,11 +12,13 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _ROWS_WORTH_THREADS = 20_000
-_MOST_THREADS = 4  # each holds whole columns in memory
+# Each thread holds whole columns in memory.
+_MOST_THREADS = 4
+_ROWS_ONE_AT_A_TIME = 12_000_000
 
 
 def map_columns(work: Callable[[Item], Result], items: Iterable[Item], rows: int) -> list[Result]:
-    if rows < _ROWS_WORTH_THREADS:
+    if not _ROWS_WORTH_THREADS <= rows < _ROWS_ONE_AT_A_TIME:
         return [work(item) for item in items]
     # BLAS would start threads of its own under each of these, and they would spin waiting for each other.
     with (

@@ -1,8 +1,10 @@
 """The table that every other layer works on."""
 
-from collections.abc import Iterable, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -28,7 +30,7 @@ DTYPES: dict[str, pl.DataType] = {
 }
 NUMERIC_TYPES = ("integer", "number")
 
-# The rest of a larger table goes to temporary files, and is then worked on a column at a time.
+# A larger table goes to temporary files, and is then worked on a column at a time.
 MEMORY_BYTES = 1_800 * 10**6
 CELLS_AT_ONCE = 25_000_000
 
@@ -78,19 +80,21 @@ class Table:
     @classmethod
     def from_batches(cls, batches: Iterable[pl.DataFrame]) -> "Table":
         """One table from at least one batch. Memory stays bounded however many there are."""
-        held: list[pl.DataFrame] = []
-        parts: list[Path] = []
-        scratch, size = None, 0.0
+        coming, held, size = iter(batches), deque[pl.DataFrame](), 0.0
+        for batch in coming:
+            held.append(batch)
+            if (size := size + _bytes_held(batch)) > MEMORY_BYTES:
+                return cls._spilled(chain((held.popleft() for _ in range(len(held))), coming))
+        return cls(pl.concat(held, rechunk=False))
+
+    @classmethod
+    def _spilled(cls, batches: Iterable[pl.DataFrame]) -> "Table":
+        scratch = TemporaryDirectory(prefix="fairline-")
+        files: list[Path] = []
         for batch in batches:
-            size += _bytes_held(batch)
-            if size <= MEMORY_BYTES or not held:
-                held.append(batch)
-                continue
-            scratch = scratch or TemporaryDirectory(prefix="fairline-")
-            parts.append(Path(scratch.name, f"{len(parts)}.arrow"))
-            batch.write_ipc(parts[-1], compression="uncompressed")
-        start = pl.concat(held, rechunk=False)
-        return cls(pl.concat([start.lazy(), pl.scan_ipc(parts, glob=False)]) if parts else start, scratch=scratch)
+            files.append(Path(scratch.name, f"{len(files)}.arrow"))
+            batch.write_ipc(files[-1], compression="uncompressed")
+        return cls(pl.scan_ipc(files, glob=False), scratch=scratch)
 
     @cached_property
     def schema(self) -> pl.Schema:
@@ -114,6 +118,10 @@ class Table:
     def cells(self) -> int:
         return self.rows * len(self.types)
 
+    @property
+    def stays_on_disk(self) -> bool:
+        return isinstance(self.data, pl.LazyFrame) and self.cells > CELLS_AT_ONCE
+
     def names_of(self, *types: str) -> list[str]:
         return [name for name, found in self.types.items() if found in types]
 
@@ -121,6 +129,10 @@ class Table:
         if isinstance(self.data, pl.DataFrame):
             return self.data.get_column(name)
         return self.select([name]).to_series()
+
+    def computed(self, name: str, formula: Callable[[pl.Expr], pl.Expr]) -> pl.Series:
+        """A formula of each value. The column itself is never held whole, which counts when it is long text."""
+        return self.data.lazy().select(formula(pl.nth(self.names.index(name)))).collect(engine="streaming").to_series()
 
     def select(self, names: Iterable[str]) -> pl.DataFrame:
         if isinstance(self.data, pl.DataFrame):
@@ -137,7 +149,8 @@ class Table:
         start, end = (int(wanted[0]), int(wanted[-1]) + 1) if len(wanted) else (0, 0)
         for batch in lazy.slice(start, end - start).collect_batches():  # so that no whole column is ever held
             first, last = np.searchsorted(wanted, [start, start + batch.height])
-            pieces.append(batch[wanted[first:last] - start])
+            # Adding nothing copies the text, which would otherwise keep its whole batch in memory.
+            pieces.append(batch[wanted[first:last] - start].with_columns(pl.col(pl.String) + ""))
             start += batch.height
         return pl.concat(pieces, rechunk=True)[np.argsort(order)]
 

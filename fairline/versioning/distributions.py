@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from fairline.tables.table import as_floats, sample_rows
+from fairline.tables.table import as_floats
 from fairline.versioning.diff.table import Diff
 
 SAMPLE_ROWS = 20_000
@@ -29,12 +29,14 @@ def overlays(diff: Diff) -> list[Overlay]:
     rows_differ = len(diff.rows) < diff.pairing.more_rows
     names = sorted(diff.columns, key=lambda name: -len(diff.columns[name].changed))
     names = [name for name in names if name not in diff.rows.key and (rows_differ or len(diff.columns[name].changed))]
-    found = filter(None, (_overlay(name, *diff.pairing.columns(name)) for name in names[: 4 * _MOST_COLUMNS]))
+    found = filter(
+        None, (_overlay(name, *diff.pairing.samples(name, SAMPLE_ROWS)) for name in names[: 4 * _MOST_COLUMNS])
+    )
     return sorted(found, key=lambda overlay: -overlay.distance)[:_MOST_COLUMNS]
 
 
 def _overlay(name: str, old: pl.Series, new: pl.Series) -> Overlay | None:
-    old, new = (values.gather(sample_rows(len(values), SAMPLE_ROWS)).drop_nulls() for values in (old, new))
+    old, new = old.drop_nulls(), new.drop_nulls()
     both = pl.concat([old.alias("value"), new.alias("value")])
     if old.is_empty() or new.is_empty() or old.dtype.is_temporal() or both.n_unique() < 2:
         return None

@@ -19,6 +19,7 @@ from fairline.meter import metered
 from fairline.phrases import counted, listed
 from fairline.plain import Json, plain
 from fairline.quality.rules import rules_sparing
+from fairline.tables.limits import MAX_CELLS_HELD, check_limit
 from fairline.tables.options import Precedent
 from fairline.tables.table import Table
 from fairline.toolkit.recipes import Recipe, Run, run_recipe
@@ -79,6 +80,7 @@ class _Copier:
         if not tables or all(finding.kind == PROPERTY for finding in self.findings):
             yield self._of_file()
             return
+        check_limit(max(stored.rows * len(stored.columns) for stored in tables), MAX_CELLS_HELD, "a copy's cells")
         for stored in tables:
             name = result_name(self.original.name, stored.name if len(tables) > 1 else "")
             yield self._of_table(open_table(stored).loaded(), name)

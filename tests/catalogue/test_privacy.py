@@ -15,6 +15,7 @@ from django.utils import timezone
 from fairline.catalogue.models import Dataset, UploadFile
 from fairline.catalogue.purging import drop_expired
 from fairline.catalogue.services.erasure_log import erase_again
+from fairline.worker import copies
 from fairline.worker.runner import work
 from tests.support.catalogue import DATASETS, body_of
 from tests.support.needs import public_data
@@ -237,3 +238,10 @@ def test_grant_holders_are_told_and_a_restored_backup_is_erased_again(owner, out
     erase_again()
     work()
     assert (MAIL in everything_stored(slug), table_of(owner, slug).height) == (False, 38)
+
+
+def test_a_table_too_large_to_copy_is_still_held(owner, monkeypatch):
+    monkeypatch.setattr(copies, "MAX_CELLS_HELD", 100)
+    held = owner.upload(owner.create(), orders())
+    assert (held["state"], held["copies"]) == ("held", [])
+    assert "has no anonymised copy. The limit on a copy's cells is 100" in held["holds"][-1]["message"]

@@ -24,7 +24,7 @@ class ColumnDiff:
 
 
 def diff_column(pairing: Pairing, name: str, rows: Alignment) -> ColumnDiff:
-    old, new = pairing.aligned(name, rows)
+    old, new = pairing.aligned_for_equality(name, rows)
     diff = ColumnDiff(np.flatnonzero(~same(old, new)), valued=len(new) - new.null_count())
     if pairing.old.types[pairing.old_names[name]] != pairing.new.types[name]:
         diff.retyped = changed_kind(pairing.old[pairing.old_names[name]], pairing.new[name])
@@ -32,7 +32,7 @@ def diff_column(pairing: Pairing, name: str, rows: Alignment) -> ColumnDiff:
         before, after = old.gather(diff.changed), new.gather(diff.changed)
         diff.filled, diff.blanked = before.null_count(), after.null_count()
         diff.valued += diff.blanked
-        if old.dtype.is_numeric():
+        if old.dtype.is_numeric() and pairing.new.types[name] != "text":
             diff.valued -= int(((old == 0) & (new == 0)).sum())  # zero stays zero in any unit
             diff.rounded = int(only_rounded(as_floats(before), as_floats(after)).sum())
     return diff

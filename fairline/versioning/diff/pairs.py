@@ -2,15 +2,17 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import starmap
 
 import numpy as np
 import polars as pl
 
 from fairline.tables.table import Mask, Rows, Table, sample_rows
-from fairline.versioning.diff.values import Hashes, comparable, hashes
+from fairline.versioning.diff.values import Hashes, column_hashes, comparable, hashes
 
 _AGREEMENT_ROWS = 2_000
 _AGREEMENT_COLUMNS = 40
+_FEW = 20  # under one row in this many
 
 
 @dataclass(frozen=True)
@@ -68,15 +70,43 @@ class Pairing:
     def columns(self, name: str) -> tuple[pl.Series, pl.Series]:
         return comparable(self.old[self.old_names[name]], self.new[name])
 
-    def aligned(self, name: str, rows: Alignment) -> tuple[pl.Series, pl.Series]:
+    def _sides(self, name: str) -> list[tuple[Table, str]]:
+        return [(self.old, self.old_names[name]), (self.new, name)]
+
+    def _is_streamed(self, name: str) -> bool:
+        """Whether a column is large, and its two sides can be compared piece by piece, as they have one type."""
+        on_disk = self.old.stays_on_disk or self.new.stays_on_disk
+        return on_disk and self.old.schema[self.old_names[name]] == self.new.schema[name]
+
+    def _at(self, name: str, old_rows: Rows, new_rows: Rows) -> tuple[pl.Series, pl.Series]:
+        if self._is_streamed(name) and _FEW * len(new_rows) < self.more_rows:
+            return self.old.take(old_rows, [self.old_names[name]]).to_series(), self.new.take(
+                new_rows, [name]
+            ).to_series()
         old, new = self.columns(name)
+        return _gathered(old, old_rows), _gathered(new, new_rows)
+
+    def aligned(self, name: str, rows: Alignment) -> tuple[pl.Series, pl.Series]:
+        return self._at(name, rows.old, rows.new)
+
+    def samples(self, name: str, most: int) -> tuple[pl.Series, pl.Series]:
+        return self._at(name, sample_rows(self.old.rows, most), sample_rows(self.new.rows, most))
+
+    def aligned_for_equality(self, name: str, rows: Alignment) -> tuple[pl.Series, pl.Series]:
+        """As `aligned`, except that the hashes of a large column of text stand in for it."""
+        if not (self._is_streamed(name) and self.new.types[name] == "text"):
+            return self.aligned(name, rows)
+        old, new = (table.computed(own, _hash_unless_missing) for table, own in self._sides(name))
         return _gathered(old, rows.old), _gathered(new, rows.new)
 
     def hashes(self, name: str, *, keep: bool = False) -> tuple[Hashes, Hashes]:
         found = self._hashes.get(name)
         if found is None:
-            old, new = self.columns(name)
-            found = hashes(old), hashes(new)
+            if self._is_streamed(name):
+                old, new = starmap(column_hashes, self._sides(name))
+            else:
+                old, new = map(hashes, self.columns(name))
+            found = old, new
             if keep:
                 self._hashes[name] = found
         return found
@@ -94,11 +124,15 @@ def same(old: pl.Series, new: pl.Series) -> Mask:
     return old.eq_missing(new).to_numpy()
 
 
+def _hash_unless_missing(values: pl.Expr) -> pl.Expr:
+    return pl.when(values.is_not_null()).then(values.hash())
+
+
 def _gathered(values: pl.Series, rows: Rows) -> pl.Series:
     if len(rows) == len(values) and (not len(rows) or (rows[1:] > rows[:-1]).all()):
         return values
     # Gathering from one piece is several times faster than from the many that a read leaves.
-    return (values.rechunk() if 20 * len(rows) > len(values) else values).gather(rows)
+    return (values.rechunk() if _FEW * len(rows) > len(values) else values).gather(rows)
 
 
 def match(old: Hashes, new: Hashes) -> tuple[Rows, Rows]:

@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 
 from fairline.tables.options import ReadOptions
 from fairline.tables.reading.columns import retyped
-from fairline.tables.table import NUMERIC_TYPES, Floats, Mask, type_name
+from fairline.tables.table import NUMERIC_TYPES, Floats, Mask, Table, type_name
 
 Hashes = NDArray[np.uint64]
 _TWO_WAYS = dict.fromkeys(("date", "datetime"), (ReadOptions(date_order="dmy"), ReadOptions(date_order="mdy")))
 _TWO_WAYS |= dict.fromkeys(NUMERIC_TYPES, (ReadOptions(decimal="."), ReadOptions(decimal=",")))
+_SEED = 1
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -86,7 +87,13 @@ def changed_kind(old: pl.Series, new: pl.Series) -> bool:
 
 
 def hashes(values: pl.Series) -> Hashes:
-    return values.hash(seed=1).to_numpy()
+    return values.hash(seed=_SEED).to_numpy()
+
+
+def column_hashes(table: Table, name: str) -> Hashes:
+    if table.stays_on_disk:
+        return table.computed(name, lambda values: values.hash(seed=_SEED)).to_numpy()
+    return hashes(table[name])
 
 
 def free_hashes(values: pl.Series) -> Hashes:

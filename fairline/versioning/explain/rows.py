@@ -13,7 +13,7 @@ from fairline.tables.sql import identifier
 from fairline.tables.table import Mask, Rows, sample_rows
 from fairline.versioning.diff.pairs import repeats
 from fairline.versioning.diff.table import Diff
-from fairline.versioning.diff.values import combined, hashes
+from fairline.versioning.diff.values import column_hashes, combined
 from fairline.versioning.explain.conditions import Conditions
 from fairline.versioning.explain.engine import run, without_quotes
 from fairline.versioning.explain.problem import MOST_INPUTS, SEARCH_ROWS, Formula, Source
@@ -70,7 +70,10 @@ def _duplicates(diff: Diff) -> Removal | None:
     """Which of two twins went cannot be known, so this counts rows instead of naming them."""
     if diff.rows.key and len(diff.removed_rows) > 0.05 * diff.old.rows:
         return None
-    rows = combined(hashes(diff.old[name]) for name in diff.old.names)
+    key = [diff.pairing.old_names[name] for name in diff.rows.key]
+    if key and not repeats(combined(column_hashes(diff.old, name) for name in key)):
+        return None
+    rows = combined(column_hashes(diff.old, name) for name in diff.old.names)
     twinned = int(pl.Series(rows[diff.removed_rows]).is_in(pl.Series(rows[diff.rows.old]).implode()).sum())
     if (match := twinned / max(len(diff.removed_rows), repeats(rows))) < _LEAST_MATCH:
         return None
