@@ -16,6 +16,7 @@ ERASURE_LOG = Path(value("FAIRLINE_ERASURE_LOG") or HOME / "erasures.jsonl")
 ORIGINALS_DAYS = environment.amount("FAIRLINE_ORIGINALS_DAYS")
 QUOTA_GB = environment.amount("FAIRLINE_QUOTA_GB") if value("FAIRLINE_QUOTA_GB") else None
 SPARQL_SECONDS = environment.amount("FAIRLINE_SPARQL_SECONDS")
+SPARQL_INDEX_MEGABYTES = int(environment.amount("FAIRLINE_SPARQL_INDEX_MEGABYTES"))
 SPARQL_MEGABYTES = int(environment.amount("FAIRLINE_SPARQL_MEGABYTES"))
 JOB_MINUTES = environment.amount("FAIRLINE_JOB_MINUTES")
 JOB_MEGABYTES = environment.amount("FAIRLINE_JOB_MEGABYTES")

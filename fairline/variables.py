@@ -51,6 +51,9 @@ TOPICS = {
         "FAIRLINE_JOB_MEGABYTES": Variable("The memory that a job may use", "8000"),
         "FAIRLINE_SPARQL_SECONDS": Variable("How long a [SPARQL query](rdf.md#sparql) may run", "20"),
         "FAIRLINE_SPARQL_MEGABYTES": Variable("The memory that a SPARQL query may use", "1000"),
+        "FAIRLINE_SPARQL_INDEX_MEGABYTES": Variable(
+            "The memory that [the SPARQL index](operations.md#growing) may use", "4000"
+        ),
         "FAIRLINE_CACHE_MEGABYTES": Variable(
             "Each host's [copies of a bucket's files](operations.md#files-in-a-bucket)", "10000"
         ),

@@ -199,3 +199,9 @@ def test_the_very_next_answer_follows_a_release_and_a_withdrawal(service):
     assert service.select(query) == [{"number": "1.0.0"}]
     service.api.post(f"/api/v1/datasets/{slug}/versions/1.0.0/withdrawal/", json={"reason": "No."}).raise_for_status()
     assert service.select(query) == []
+
+
+def test_more_queries_than_forks_each_get_their_own_answer(service):
+    with ThreadPoolExecutor(24) as pool:
+        answers = list(pool.map(lambda n: service.select(f"SELECT ({n} AS ?n) {{}}"), range(48)))
+    assert answers == [[{"n": str(n)}] for n in range(48)]

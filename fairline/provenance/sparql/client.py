@@ -28,13 +28,13 @@ class Answer:
     body: bytes
 
 
-def _refusal(status: HTTPStatus, message: str) -> Answer:
+def refusal(status: HTTPStatus, message: str) -> Answer:
     return Answer(status, "text/plain; charset=utf-8", message.encode())
 
 
 def ask(question: Question) -> Answer:
     if len(question.query) > MAX_QUERY_CHARACTERS:
-        return _refusal(HTTPStatus.BAD_REQUEST, f"A query may have at most {MAX_QUERY_CHARACTERS:,} characters.")
+        return refusal(HTTPStatus.BAD_REQUEST, f"A query may have at most {MAX_QUERY_CHARACTERS:,} characters.")
     started = time.monotonic()
     connection = HTTPConnection(urlsplit(settings.SPARQL_URL).netloc, timeout=settings.SPARQL_SECONDS + 60)
     try:
@@ -47,8 +47,8 @@ def ask(question: Question) -> Answer:
             cause = f"ran past the time limit of {settings.SPARQL_SECONDS:g} seconds"
         else:
             cause = f"is nested too deeply, or ran past the memory limit of {settings.SPARQL_MEGABYTES:,} MB"
-        return _refusal(HTTPStatus.UNPROCESSABLE_ENTITY, f"The query was stopped: it {cause}.")
+        return refusal(HTTPStatus.UNPROCESSABLE_ENTITY, f"The query was stopped: it {cause}.")
     except OSError:
-        return _refusal(HTTPStatus.SERVICE_UNAVAILABLE, "The SPARQL service is not running.")
+        return refusal(HTTPStatus.SERVICE_UNAVAILABLE, "The SPARQL service is not running.")
     finally:
         connection.close()
