@@ -1,6 +1,5 @@
 """Median times over HTTP, from one web worker with 10,000 datasets."""
 
-import os
 import random
 import socket
 import subprocess
@@ -21,15 +20,6 @@ from tests.support.service import Service
 
 _DATASETS, _ROWS, _REQUESTS, _WARM_UP = 10_000, 1_000_000, 60, 8
 _API = "/api/v1/datasets/"
-_BUILD_INDEX = """
-import os, time
-from pathlib import Path
-from fairline.catalogue.search.index import current_snapshot
-resident = lambda: int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
-before, started = resident(), time.perf_counter()
-current_snapshot()
-print(time.perf_counter() - started, resident() - before)
-"""
 
 
 def run() -> Iterator[Row]:
@@ -49,9 +39,6 @@ def measure(service: Service) -> Iterator[Row]:
     with web_worker(service) as client:
         for name, paths in _requests(client).items():
             yield {"Request": name} | {who: duration(_median(client, paths, sent)) for who, sent in callers.items()}
-    seconds, size = map(float, service.run("manage", "shell", "-c", _BUILD_INDEX).split()[-2:])
-    yield {"Request": "Building the search index", "Anonymous": f"{duration(seconds)}, {size / 1e6:.0f} MB"}
-    print(f"Load average over the last minute: {os.getloadavg()[0]:.1f}\n")
 
 
 @contextmanager
@@ -76,12 +63,14 @@ def _requests(client: httpx.Client) -> dict[str, list[str]]:
     rng, count = random.Random(0), _REQUESTS + _WARM_UP
     listed = client.get(_API, params={"sort": "created", "page_size": 500}).raise_for_status().json()["results"]
     slugs = rng.sample([one["slug"] for one in listed if one["visibility"] == "public"], count)
-    searches = [f"?q={rng.choice(list(SUBJECTS))}" + "&license=CC-BY-4.0" * (i % 2) for i in range(count)]
+    searches = [
+        f"?q={rng.choice(list(SUBJECTS))}&until={2030 + i}" + "&license=CC-BY-4.0" * (i % 2) for i in range(count)
+    ]
     rows = f"{_API}large/versions/latest/files/data.csv/rows/?limit=50&offset="
     return {
         "A dataset by API": [f"{_API}{slug}/" for slug in slugs],
         "Its page": [f"/datasets/{slug}" for slug in slugs],
-        "A search with facets by API, 50 results": [_API + search for search in searches],
+        "A search with facets by API, 50 results": [f"{_API}{search}&from=1900" for search in searches],
         "A search with facets as a page, 20 results": [f"/{search}" for search in searches],
         "The home page, with facets over everything": ["/"] * count,
         "50 rows from the middle of the large table": [f"{rows}{_ROWS // 2 + 997 * i}" for i in range(count)],

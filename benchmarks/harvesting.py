@@ -55,7 +55,6 @@ def run() -> Iterator[Row]:
             yield from _queries(service, dump)
             yield from _freshness(service)
             yield from _runaway(service)
-    print(f"Load average over the last minute: {os.getloadavg()[0]:.1f}\n")
 
 
 def _row(what: str, ours: str, theirs: str = "") -> Row:

@@ -1,32 +1,37 @@
 """50 readers, each asking again as soon as it is answered, during uploads; and a queue with one worker or two."""
 
-import os
 import random
+import sqlite3
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 from statistics import median, quantiles
 from tempfile import TemporaryDirectory
 
 import httpx
+import psutil
 
 from benchmarks.harness import Row, duration
 from benchmarks.population import populated
 from tests.support.samples import csv, readings
-from tests.support.service import Service
+from tests.support.service import Service, wait_for
 
-_READERS, _SECONDS, _DATASETS, _QUEUED = 50, 30, 1000, 40
+_READERS, _SECONDS, _DATASETS, _QUEUED = 50, 30, 1000, 60
+_OPEN_UPLOADS = "SELECT 1 FROM catalogue_upload WHERE state = 'processing'"
+_DUE_JOBS = (
+    "SELECT 1 FROM catalogue_job WHERE state IN ('queued', 'running') AND not_before < datetime('now', '1 second')"
+)
 
 
 def run() -> Iterator[Row]:
     with TemporaryDirectory() as folder, populated(Path(folder), _DATASETS, plots=False) as service:
         yield from _reading(service)
-    alone, together = _queue_seconds(1), _queue_seconds(2)
+    alone, together = _typical_queue_seconds(1), _typical_queue_seconds(2)
     yield {"What": f"{_QUEUED} small uploads, one worker", "Result": duration(alone)}
     yield {"What": "The same, two workers", "Result": f"{duration(together)} ({alone / together:.2f}×)"}
-    print(f"Load average over the last five minutes: {os.getloadavg()[1]:.1f}\n")
 
 
 def _reading(service: Service) -> Iterator[Row]:
@@ -60,12 +65,30 @@ def _table(number: int) -> bytes:
     return csv(readings(500 + number))
 
 
-def _queue_seconds(workers: int) -> float:
+def _queue_seconds(service: Service) -> float:
+    """The workers are paused while the queue fills, so that they do not share the cores with the sender."""
+    everyone = psutil.Process(service.process.pid).children(recursive=True)
+    workers = [one for one in everyone if "celery" in " ".join(one.cmdline())]
+    wait_for(lambda: not _finds(service, _DUE_JOBS))
+    for worker in workers:
+        worker.suspend()
+    urls = [service.send(service.create("Queued"), _table(number)) for number in range(_QUEUED)]
+    started = time.perf_counter()
+    for worker in workers:
+        worker.resume()
+    wait_for(lambda: not _finds(service, _OPEN_UPLOADS))
+    seconds = time.perf_counter() - started
+    assert all(service.outcome(url)["state"] == "ready" for url in urls)
+    return seconds
+
+
+def _finds(service: Service, query: str) -> bool:
+    """Asking the web process this often would take a share of the cores."""
+    with closing(sqlite3.connect(next(service.home.glob("*.sqlite3")))) as database:
+        return database.execute(query).fetchone() is not None
+
+
+def _typical_queue_seconds(workers: int) -> float:
     with TemporaryDirectory() as folder, Service(folder, "--workers", str(workers)) as service:
-        for url in [service.send(service.create("Warm-up"), _table(0)) for _ in range(4)]:
-            service.outcome(url)
-        slugs = [service.create("Queued") for _ in range(_QUEUED)]
-        started = time.perf_counter()
-        for url in [service.send(slug, _table(number)) for number, slug in enumerate(slugs)]:
-            assert service.outcome(url)["state"] == "ready"
-        return time.perf_counter() - started
+        service.upload(service.create("Warm-up"), _table(0))
+        return median([_queue_seconds(service) for _ in range(4)][1:])
