@@ -79,7 +79,8 @@ def _first_peak(series: Floats) -> int | None:
     lags = np.arange(2, (len(curve) - 1) // 2)
     lags = lags[(curve[lags] > curve[lags - 1]) & (curve[lags] >= curve[lags + 1]) & (curve[lags] > least)]
     # A season sinks in between and comes back a second time; a chance swing of a slow series does not.
-    dips = np.minimum.accumulate(curve)[lags]
+    # Differenced noise sinks at lag 1 by itself, so lag 3 must bear that dip out.
+    dips = np.minimum.accumulate(np.concatenate([[1, curve[min(3, len(curve) - 1)]], curve[2:]]))[lags]
     lags = lags[(curve[lags] - dips > 1.5 * least) & (curve[2 * lags] > 0.6 * curve[lags]) & (dips < 0.5 * curve[lags])]
     if not len(lags):
         return None

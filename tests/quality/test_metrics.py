@@ -137,6 +137,14 @@ def test_stationarity(values, stationary):
     assert found["period"] is None
 
 
+@pytest.mark.parametrize("noise", [0.1, 0.2, 0.3, 0.4])
+def test_noise_on_a_slow_season_is_no_period_of_its_own(noise):
+    steps = np.arange(1500)
+    values = 3 * np.sin(2 * np.pi * steps / 52) + steps / 50 + rng().normal(0, noise, 1500)
+    assert hourly(values)["period"] == 52
+    assert hourly(steps % 2 + rng().normal(0, noise, 1500))["period"] == 2
+
+
 @pytest.mark.parametrize("period", [7, 24, 168])
 def test_seasonality(period):
     steps = np.arange(1500)
