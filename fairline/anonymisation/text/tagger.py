@@ -1,7 +1,10 @@
 """Running a named-entity model over texts of any length."""
 
+import os
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 _LABELS = {"name": ("PER", "PERSON"), "place": ("LOC", "GPE")}
-_WINDOW, _OVERLAP, _BATCH_TOKENS = 128, 24, 1024
+_WINDOW, _OVERLAP, _BATCH_TOKENS = 128, 24, 512
+_MOST_THREADS = 4
 
 
 @dataclass(frozen=True)
@@ -51,11 +55,13 @@ class Tagger:
             for window in (encoding, *encoding.overflowing)
         ]
         words: list[dict[int, Word]] = [{} for _ in sentences]
-        for batch in _batches(windows):
-            for (row, window), beliefs in zip(batch, self._beliefs([window.ids for _, window in batch]), strict=True):
+        batches = list(_batches(windows))
+        with ThreadPoolExecutor(_batches_at_once()) as pool:
+            found = pool.map(self._beliefs, ([window.ids for _, window in batch] for batch in batches))
+            for (row, window), beliefs in zip(chain(*batches), chain.from_iterable(found), strict=True):
                 for index, word in _words(window, beliefs):
                     words[row][index] = _combined(words[row].get(index, word), word)
-        return [[found[index] for index in sorted(found)] for found in words]
+        return [[own[index] for index in sorted(own)] for own in words]
 
     def _beliefs(self, rows: list[list[int]]) -> NDArray[np.float32]:
         import torch
@@ -66,6 +72,13 @@ class Tagger:
         with torch.inference_mode():
             logits = self._network(input_ids=ids, attention_mask=mask.long()).logits
         return np.asarray(logits.float().softmax(-1).numpy() @ self._kinds)
+
+
+def _batches_at_once() -> int:
+    """A server's workers give torch one thread, as its own would spin while they wait for a busy core."""
+    import torch
+
+    return max(1, min(_MOST_THREADS, os.cpu_count() or 1) // torch.get_num_threads())
 
 
 def _batches(windows: list[tuple[int, Any]]) -> Iterator[list[tuple[int, Any]]]:
