@@ -55,8 +55,6 @@ _WAITING: dict[str, Manager[Any]] = {
 def enqueue(kind: Job.Kind, subject: int, lane: str = "", not_before: datetime | None = None) -> None:
     when = {"priority": _PRIORITIES.get(kind, 0), "not_before": not_before or timezone.now()}
     long = is_long(kind, subject)
-    if long and kind == Job.Kind.COMPARISON:
-        lane += ", long"  # their lane is only a ration, so the small ones need not wait in it
     Job.objects.create(kind=kind, subject=subject, lane=lane or f"{kind} {subject}", long=long, **when)
     transaction.on_commit(_wake)
 

@@ -49,7 +49,7 @@ def open_findings(upload: Upload, name: str, reading: Reading) -> list[Finding]:
         for finding in findings_in(name, reading)
         if not (finding.key in decisions if upload.recipe else decisions.get(finding.key) == KEEP)
     ]
-    if hasattr(upload, "cut") and not upload.files.filter(reading=reading, anonymised=True).exists():
+    if upload.is_cut and not upload.files.filter(reading=reading, anonymised=True).exists():
         # A short period may have too little for the scan to know a column again.
         known = {finding.column for finding in found}
         found += [one for one in treated_before(name, reading, decisions) if one.column not in known]

@@ -93,7 +93,7 @@ def continue_from(latest: Version, upload: Upload, proposal: Proposal) -> Versio
     changed = [column for before in periods.values() for column in _changed_columns(before, reading)]
     count = counted(sum(reading.tables.values_list("rows", flat=True)), "reading")
     relation, summary = Relation.CONTINUATION, f"Continues the earlier periods with {count}."
-    if hasattr(upload, "erasure"):
+    if upload.is_erasure:
         relation, summary = Relation.REVISION, f"Restores {count} of erased versions."
     summary += f" Removed or retyped {listed(map(quoted, changed))}." if changed else ""
     change = VersionChange({}, [FileChange(name, None, relation, Bump.MAJOR if changed else Bump.MINOR, summary)])
@@ -118,7 +118,7 @@ def _changed_columns(old: Reading, new: Reading) -> list[str]:
 def released_part(cut: Cut) -> StreamPart | None:
     """Where a treatment or a recipe changed the period, the part that is to replace the raw one."""
     made = cut.upload.files.filter(made=True, superseded=False).exclude(reading=None).last()
-    if hasattr(cut.upload, "erasure") or not made or not made.reading or not (raw := cut.parts.first()):
+    if cut.upload.is_erasure or not made or not made.reading or not (raw := cut.parts.first()):
         return None
     stream, before = cut.stream, open_part(raw).collect()
     after = open_table(made.reading.tables.get()).to_polars()
@@ -156,7 +156,7 @@ def settle(cut: Cut, treated: StreamPart | None) -> None:
         names = {name for part in cut.parts.all() for name in open_part(part).collect_schema()}
         stream.shown_columns = sorted({*stream.shown_columns, *names})
         stream.save(update_fields=["shown_columns"])
-        if not hasattr(upload, "erasure") and (cut.holds or upload.decided_by_id):
+        if not upload.is_erasure and (cut.holds or upload.decided_by_id):
             lift_holds(stream, upload)
     elif upload.state == Upload.State.HELD and upload.needs_reason:
         unreleased.update(stage=Stage.CHECKED)

@@ -13,7 +13,7 @@ from fairline.worker.copies import open_findings
 
 
 def content_holds(upload: Upload, files: dict[str, Reading], refusals: dict[str, str]) -> list[Json]:
-    if hasattr(upload, "erasure"):
+    if upload.is_erasure:
         return []  # it holds nothing that was not already released
     traces = erased_traces(upload.dataset)
     holds = [hold for name, reading in files.items() for hold in _of_file(upload, name, reading, traces)]

@@ -45,7 +45,7 @@ def _propose_or_doubt(upload: Upload) -> Proposal:
 
 
 def _attempt(upload: Upload) -> bool:
-    if not hasattr(upload, "cut"):
+    if not upload.is_cut:
         return conclude(upload, _propose_or_doubt(upload))
     cutting.gather(upload.cut)
     proposal = _propose(upload)
@@ -64,12 +64,12 @@ def _propose(upload: Upload) -> Proposal:
     intake = Intake(upload, earlier)
     intake.read_all()
     unmetered = replace(intake.store, stage=lambda _: nullcontext())
-    refusals = {} if hasattr(upload, "erasure") else prepare_copies(upload, unmetered)
+    refusals = {} if upload.is_erasure else prepare_copies(upload, unmetered)
     sent = intake.readings()
     proposal = Proposal(latest, sent, holds=content_holds(upload, sent, refusals), software=software())
     if upload.dataset.hold_on_broken_rules:
         proposal.holds += rule_holds(sent)
-    if hasattr(upload, "cut"):
+    if upload.is_cut:
         proposal.holds += cutting.missed_holds(upload.cut, proposal.holds)
         if latest:
             change = cutting.continue_from(latest, upload, proposal)

@@ -74,6 +74,16 @@ class Upload(models.Model):
     def __str__(self) -> str:
         return str(self.uuid)
 
+    @property
+    def is_cut(self) -> bool:
+        """Whether it is a period of a stream."""
+        return hasattr(self, "cut")
+
+    @property
+    def is_erasure(self) -> bool:
+        """Whether it is released data with someone taken out, and so holds nothing new."""
+        return hasattr(self, "erasure")
+
     def get_absolute_url(self) -> str:
         return reverse("upload", args=[self.dataset.slug, self.uuid])
 

@@ -9,6 +9,7 @@ from django.shortcuts import get_object_or_404
 
 from fairline.catalogue import jobs
 from fairline.catalogue.access import Access, Visitor
+from fairline.catalogue.job_lengths import is_long
 from fairline.catalogue.lookups import find_file, find_table, find_version, still_served
 from fairline.catalogue.models import ChangeIndex, Comparison, Job, StoredTable, Version
 from fairline.catalogue.parts import open_parts, open_table
@@ -28,8 +29,14 @@ def find_comparison(user: Visitor, slug: str, number: str, other: str = "") -> t
         with transaction.atomic():
             comparison, created = Comparison.objects.get_or_create(old=old, new=version)
             if created:
-                jobs.enqueue(Job.Kind.COMPARISON, comparison.pk, lane="comparisons")
+                _enqueue(comparison)
     return version, comparison
+
+
+def _enqueue(comparison: Comparison) -> None:
+    """Any reader can ask for one, so they share a lane. Short ones need not wait for long ones."""
+    length = "long" if is_long(Job.Kind.COMPARISON, comparison.pk) else "short"
+    jobs.enqueue(Job.Kind.COMPARISON, comparison.pk, lane=f"{length} comparisons")
 
 
 @dataclass

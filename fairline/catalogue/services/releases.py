@@ -114,7 +114,7 @@ def _release(dataset: Dataset, upload: Upload, proposal: Proposal) -> Version:
     dataset.save(update_fields=["latest", "rules"])
     jobs.enqueue(Job.Kind.CHECKS, version.pk)
     request_check(version)
-    if not (highest and hasattr(upload, "cut")):  # a later period's parent is known
+    if not (highest and upload.is_cut):  # a later period's parent is known
         # One lane for all, so that a parent is indexed before a child that follows it closely looks for it.
         jobs.enqueue(Job.Kind.LINEAGE, upload.pk, lane="lineage")
     notices.tell(notices.followers_of(dataset), dataset, f"{dataset.title} has a new version, {version.number}")

@@ -115,7 +115,7 @@ def lift_holds(stream: Stream, upload: Upload) -> None:
 
 
 def drop_discarded(upload: Upload) -> None:
-    if hasattr(upload, "cut"):
+    if upload.is_cut:
         stream = locked_stream(upload.dataset_id)
         if upload.cut.parts.all().delete()[0]:
             restart_checks(stream)
