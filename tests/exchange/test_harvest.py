@@ -14,12 +14,14 @@ from rdflib import DCTERMS, PROV, Graph, Namespace
 from fairline.catalogue.licences import recognised_licence
 from fairline.catalogue.models import Change, Dataset, HarvestSource, Job
 from fairline.exchange.harvest import listing
+from fairline.exchange.harvest.ckan import SEARCH
 from fairline.worker.runner import work
 from tests.support.catalogue import DATASETS, body_of
 from tests.support.feeds import KINDS, PREFIXES, Portal, open_data_record, turtle
 from tests.support.needs import public_data
 from tests.support.servers import scripted_server
 
+FEED = "/catalog.ttl"
 SOURCES = "/api/v1/organisations/owner/harvests/"
 DCAT = Namespace("http://www.w3.org/ns/dcat#")
 HYDRA = Namespace("http://www.w3.org/ns/hydra/core#")
@@ -221,29 +223,42 @@ def with_page(number, title):
     return f"{PREFIXES}{turtle(number, title)} {subject} <{DCAT.landingPage}> {subject} .".encode()
 
 
-def passed_on(feed, client, by, to):
+def passed_on(feed, client, by, to, path=FEED):
     """What the catalogue `by` publishes after harvesting this feed. This one plays its part, and then forgets it."""
     with transaction.atomic():
         Dataset.objects.all().delete()
         to.server.answer = lambda _: (200, {}, feed)
         with override_settings(BASE_URL=f"https://{by}.example.org"):
             Harvester(to.owner, to.server).add(f"{to.server.url}/{by}")
-            published = body_of(client.get("/catalog.ttl"))
+            published = body_of(client.get(path))
         transaction.set_rollback(True)
     return published
 
 
-def test_a_dataset_that_comes_round_again_is_not_copied_and_does_not_outlive_its_origin(harvester, client):
-    river, other = with_page(0, "River"), with_page(1, "Other")
-    harvester.run(river)
-    second = passed_on(body_of(client.get("/catalog.ttl")), client, "b", harvester)
-    third = passed_on(second, client, "c", harvester)
+def ring_of(harvester, client, paths):
+    """Two more catalogues pass on what this one publishes, and it harvests the second. Each is read at its path."""
+    second = passed_on(body_of(client.get(paths[0])), client, "b", harvester, paths[1])
+    third = passed_on(second, client, "c", harvester, paths[2])
     ring = Harvester(harvester.owner, harvester.server)
     harvester.server.answer = lambda _: (200, {}, third)
     report = ring.add(f"{harvester.server.url}/ring")
     assert (report["listed"], report["skipped"], public_slugs()) == (1, 1, ["river"])
-    harvester.run(other)
+    return ring, third
+
+
+@pytest.mark.parametrize("paths", [(FEED, FEED, FEED), (SEARCH, SEARCH, SEARCH), (SEARCH, FEED, SEARCH)])
+def test_a_dataset_that_comes_round_again_is_not_copied_and_does_not_outlive_its_origin(harvester, client, paths):
+    harvester.run(with_page(0, "River"))
+    ring, third = ring_of(harvester, client, paths)
+    harvester.run(with_page(1, "Other"))
     assert (ring.run(third)["skipped"], public_slugs()) == (1, ["other"])
+
+
+@pytest.mark.parametrize("own", [True, False], ids=["our own", "a copy without a page"])
+def test_other_datasets_are_known_too_when_they_come_round_through_ckan(harvester, client, settings, own):
+    settings.BASE_URL = "https://a.example.org"
+    harvester.owner.create("River") if own else harvester.run((PREFIXES + turtle(0, "River")).encode())
+    ring_of(harvester, client, [SEARCH] * 3)
 
 
 def test_a_copy_at_second_hand_gives_way_to_one_from_the_origin(harvester, client):

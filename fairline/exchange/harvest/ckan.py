@@ -41,10 +41,11 @@ def _entry(package: Json, portal: str) -> Entry:
     return {
         "identifier": given.get("id") or given.get("name"),
         "iri": given.get("uri"),
+        "original": given.get("origin_identifier"),
         "aliases": get("guid", "identifier", "url"),
         "title": given.get("title") or given.get("title_translated") or given.get("name"),
         "description": given.get("notes") or given.get("notes_translated"),
-        "landing_page": page,
+        "landing_page": given.get("origin_page") or page,
         "publisher": get("publisher_name") or [one.get("title") or one for one in _objects(given.get("organization"))],
         "issued": get("issued", "metadata_created")[:1],
         "modified": get("modified", "metadata_modified")[:1],

@@ -117,7 +117,9 @@ def _our_own(batch: dict[str, Entry]) -> set[str]:
     names = [
         (key, text(name))
         for key, entry in batch.items()
-        for name in many([entry.get(part) for part in ("identifier", "iri", "landing_page", "aliases")])[:20]
+        for name in many([entry.get(part) for part in ("identifier", "original", "iri", "landing_page", "aliases")])[
+            :20
+        ]
     ]
     claims = [(key, found[1]) for key, name in names if (found := _UUID.fullmatch(name))]
     known = set(map(str, Dataset.objects.filter(uuid__in=[uuid for _, uuid in claims]).values_list("uuid", flat=True)))

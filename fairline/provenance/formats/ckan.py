@@ -108,7 +108,15 @@ def _extras(subject: Subject) -> Json:
         "temporal_start": dataset.starts and dataset.starts.isoformat(),
         "temporal_end": dataset.ends and dataset.ends.isoformat(),
     }
-    return stated(extras)
+    return stated(extras | _origin(subject))
+
+
+def _origin(subject: Subject) -> Json:
+    """By these a harvester knows a copy that comes round again. Without a first page, the first copy's stands in."""
+    remote = subject.dataset.remote
+    if not remote.get("identifier"):
+        return {}
+    return {"origin_identifier": remote["identifier"], "origin_page": remote.get("landing_page") or subject.url}
 
 
 def _resource(subject: Subject, file: FileRecord, position: int) -> Json:
