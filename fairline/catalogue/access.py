@@ -65,6 +65,11 @@ def reads_everything(user: Visitor) -> bool:
     return user.is_active and user.is_superuser
 
 
+def has_no_rights(user: Visitor) -> bool:
+    """Whether they see exactly what anyone does."""
+    return not _privileges(user)
+
+
 def _open_to_all() -> Q:
     past_embargo = Q(embargo_until=None) | Q(embargo_until__lte=timezone.localdate())
     return Q(visibility=Dataset.Visibility.PUBLIC) & past_embargo

@@ -5,15 +5,13 @@ from collections.abc import Iterator
 from django.conf import settings
 from pyoxigraph import NamedNode, Triple
 
-from fairline.catalogue.access import Visitor
 from fairline.catalogue.links import link
-from fairline.catalogue.models import Dataset
 from fairline.provenance.aboutness import THEME_SCHEME
 from fairline.provenance.dcat import dataset_triples
 from fairline.provenance.origins import entry_iri
 from fairline.provenance.prov import service_iri
 from fairline.provenance.rdf import describe, related
-from fairline.provenance.records import Record, records_of
+from fairline.provenance.records import Record
 
 
 def catalog_iri() -> NamedNode:
@@ -56,9 +54,3 @@ def entry_triples(record: Record) -> Iterator[Triple]:
     entry = entry_iri(record) if record.dataset.remote else None
     yield from describe(catalog_iri(), "", {"dcat:dataset": NamedNode(record.url), "dcat:record": entry})
     yield from dataset_triples(record)
-
-
-def document_triples(dataset: Dataset, user: Visitor) -> Iterator[Triple]:
-    """What the address of a dataset, or of one of its versions, answers with."""
-    yield from dataset_triples(records_of([dataset], user)[0])
-    yield from service_triples()

@@ -14,11 +14,12 @@ from django.db.models import Exists, F, OuterRef, QuerySet
 from pyoxigraph import NamedNode, Triple
 
 from fairline.catalogue import changelog
-from fairline.catalogue.access import ANYONE, datasets_for
+from fairline.catalogue.access import ANYONE, Visitor, datasets_for, has_no_rights
 from fairline.catalogue.links import dataset_link
 from fairline.catalogue.models import Change, Dataset, Rendering
 from fairline.provenance import rdf
-from fairline.provenance.catalog import catalog_iri, entry_triples
+from fairline.provenance.catalog import catalog_iri, entry_triples, service_triples
+from fairline.provenance.dcat import dataset_triples
 from fairline.provenance.records import Record, records_of
 
 _AT_ONCE = 100
@@ -50,6 +51,16 @@ def bodies(keys: list[int], syntax: str, *, restock: bool = True) -> dict[int, b
         if restock:
             changelog.ask_for_renderings()
     return {key: found[key] for key in keys if key in found}
+
+
+def dataset_document(dataset: Dataset, user: Visitor, media_type: str) -> bytes:
+    """What the address of a dataset, or of one of its versions, answers with."""
+    syntax = next(name for name, kind in rdf.MEDIA_TYPES.items() if kind == media_type)
+    stored = bodies([dataset.pk], syntax) if has_no_rights(user) else {}
+    own = stored.get(dataset.pk) or rdf.body(
+        rdf.by_subject(dataset_triples(records_of([dataset], user)[0])), media_type
+    )
+    return rdf.document([own, rdf.body(list(service_triples()), media_type)], media_type)
 
 
 def n_triples(datasets: QuerySet[Dataset], *, restock: bool = True) -> Iterator[tuple[UUID, str, bytes]]:

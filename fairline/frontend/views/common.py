@@ -1,6 +1,6 @@
 """What several views share."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -9,7 +9,6 @@ from django.core.paginator import Page, Paginator
 from django.forms import Form
 from django.http import HttpRequest, HttpResponse
 from django.utils.cache import patch_vary_headers
-from pyoxigraph import Triple
 
 from fairline.catalogue.access import Access
 from fairline.catalogue.models import Dataset, User, Version
@@ -38,18 +37,18 @@ def page_of(request: HttpRequest, items: Any, size: int = 50) -> "Page[Any]":
     return Paginator(items, size).get_page(request.GET.get("page"))
 
 
-def rdf_response(triples: Iterable[Triple], media_type: str) -> HttpResponse:
-    headers = {"Access-Control-Allow-Origin": "*"}
-    return HttpResponse(rdf.write(triples, media_type), f"{media_type}; charset=utf-8", headers=headers)
-
-
 def negotiated(
-    request: HttpRequest, page: Callable[[], HttpResponse], triples: Callable[[], Iterable[Triple]]
+    request: HttpRequest, page: Callable[[], HttpResponse], document: Callable[[str], bytes]
 ) -> HttpResponse:
-    """The page, or RDF if the Accept header or `?format=` asks for it."""
+    """The page, or the RDF document in the media type that the Accept header or `?format=` asks for."""
     wanted = rdf.MEDIA_TYPES.get(request.GET.get("format", ""))
     wanted = wanted or request.get_preferred_type(["text/html", *rdf.MEDIA_TYPES.values()]) or "text/html"
-    response = page() if wanted == "text/html" else rdf_response(triples(), wanted)
+    if wanted == "text/html":
+        response = page()
+    else:
+        response = HttpResponse(
+            document(wanted), f"{wanted}; charset=utf-8", headers={"Access-Control-Allow-Origin": "*"}
+        )
     patch_vary_headers(response, ["Accept", "Authorization"])
     return response
 

@@ -13,7 +13,7 @@ from fairline.errors import InputError
 from fairline.frontend.forms.lineage import OverruleForm
 from fairline.frontend.views.common import about, negotiated
 from fairline.frontend.views.tables import paging
-from fairline.provenance.catalog import document_triples
+from fairline.provenance.renderings import dataset_document
 from fairline.tables.query import RowQuery
 
 _COLUMNS_SHOWN = 40
@@ -22,8 +22,8 @@ _COLUMNS_SHOWN = 40
 @require_safe
 def comparison(request: HttpRequest, slug: str, number: str) -> HttpResponse:
     version = find_version(request.user, slug, number)
-    triples = partial(document_triples, version.dataset, request.user)
-    return negotiated(request, partial(_comparison_page, request, version), triples)
+    document = partial(dataset_document, version.dataset, request.user)
+    return negotiated(request, partial(_comparison_page, request, version), document)
 
 
 def _comparison_page(request: HttpRequest, version: Version) -> HttpResponse:

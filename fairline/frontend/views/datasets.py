@@ -18,13 +18,13 @@ from fairline.frontend.snippets import snippets_for
 from fairline.frontend.views.common import about, negotiated
 from fairline.frontend.views.portals import EXPORTS
 from fairline.frontend.views.streams import live_context
-from fairline.provenance.catalog import document_triples
 from fairline.provenance.citations import STYLES, csl_item
 from fairline.provenance.fair import assess
 from fairline.provenance.formats.schema_org import embedded
 from fairline.provenance.formats.signposting import link_header
 from fairline.provenance.formats.subject import Subject
 from fairline.provenance.records import record_at
+from fairline.provenance.renderings import dataset_document
 
 _TABLES_SHOWN = 5
 _COLUMNS_SHOWN = 200
@@ -39,14 +39,14 @@ def dataset(request: HttpRequest, slug: str) -> HttpResponse:
         latest = found.versions.filter(pk=found.latest_id or 0).select_related("previous", "comparison")
         return _overview(request, found, latest.defer("comparison__files").first())
 
-    return negotiated(request, page, partial(document_triples, found, request.user))
+    return negotiated(request, page, partial(dataset_document, found, request.user))
 
 
 @require_safe
 def version(request: HttpRequest, slug: str, number: str) -> HttpResponse:
     found = find_version(request.user, slug, number)
     page = partial(_overview, request, found.dataset, found, exact=True)
-    return negotiated(request, page, partial(document_triples, found.dataset, request.user))
+    return negotiated(request, page, partial(dataset_document, found.dataset, request.user))
 
 
 def _overview(request: HttpRequest, dataset: Dataset, version: Version | None, *, exact: bool = False) -> HttpResponse:

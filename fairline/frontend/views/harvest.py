@@ -16,7 +16,7 @@ from fairline.catalogue.models import Change
 from fairline.errors import InputError, TooOftenError
 from fairline.frontend.views.common import negotiated
 from fairline.provenance import paging
-from fairline.provenance.rdf import MEDIA_TYPES, prefixes
+from fairline.provenance.rdf import MEDIA_TYPES, prefixes, write
 from fairline.provenance.records import moment
 from fairline.provenance.renderings import edition
 from fairline.provenance.sparql.client import Question, ask
@@ -74,7 +74,7 @@ def _with_headers(response: HttpResponseBase, headers: dict[str, str]) -> HttpRe
 @require_safe
 def vocabulary(request: HttpRequest) -> HttpResponse:
     page = partial(render, request, "frontend/vocabulary.html", {"terms": TERMS, "namespace": prefixes()["fl"]})
-    return negotiated(request, page, vocabulary_triples)
+    return negotiated(request, page, partial(write, vocabulary_triples()))
 
 
 @csrf_exempt  # it changes nothing, and answers everyone alike
@@ -83,7 +83,7 @@ def sparql(request: HttpRequest) -> HttpResponseBase:
     if request.method == "OPTIONS":
         return _with_headers(HttpResponse(status=204), _PREFLIGHT)
     if request.method != "POST" and "query" not in request.GET:
-        return negotiated(request, partial(_query_page, request), endpoint_triples)
+        return negotiated(request, partial(_query_page, request), partial(write, endpoint_triples()))
     try:
         question = _question(request)
         rates.spend(request, "SPARQL queries")

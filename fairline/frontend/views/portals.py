@@ -18,7 +18,6 @@ from fairline.catalogue.services.usage import count_download
 from fairline.plain import Json
 from fairline.provenance import oai as protocol
 from fairline.provenance import rdf
-from fairline.provenance.catalog import document_triples
 from fairline.provenance.formats import signposting
 from fairline.provenance.formats.croissant import croissant
 from fairline.provenance.formats.data_package import data_package
@@ -29,6 +28,7 @@ from fairline.provenance.formats.schema_org import schema_org
 from fairline.provenance.formats.sitemap import sitemap as sitemap_of
 from fairline.provenance.formats.subject import Subject
 from fairline.provenance.records import records_of
+from fairline.provenance.renderings import dataset_document
 
 _ANY_ORIGIN = {"Access-Control-Allow-Origin": "*"}
 # Costly or endless, and of no use in a search engine.
@@ -49,7 +49,7 @@ def _crate(request: HttpRequest, subject: Subject) -> StreamingHttpResponse:
     rates.spend(request, "conversions")
     assert subject.shown
     slug = subject.dataset.slug
-    provenance = rdf.write(document_triples(find_dataset(request.user, slug), request.user), rdf.MEDIA_TYPES["ttl"])
+    provenance = dataset_document(find_dataset(request.user, slug), request.user, rdf.MEDIA_TYPES["ttl"])
     blocks = zipped_crate(Subject(subject.record, subject.shown), subject.shown, provenance)
     for file in subject.shown.version.files.all() if request.method == "GET" else ():
         count_download(file)
