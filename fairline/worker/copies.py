@@ -9,7 +9,7 @@ from fairline.anonymisation.files import anonymise_file
 from fairline.anonymisation.masking import masked
 from fairline.anonymisation.operation import usual_treatment
 from fairline.anonymisation.scan import PROPERTY
-from fairline.catalogue.models import Copy, Reading, Upload, UploadFile
+from fairline.catalogue.models import Copy, Reading, Upload, UploadFile, VersionFile
 from fairline.catalogue.outages import refusal
 from fairline.catalogue.parts import open_table
 from fairline.catalogue.services.review import IN_GROUPS, KEEP, TREATMENTS, adopt
@@ -49,11 +49,17 @@ def open_findings(upload: Upload, name: str, reading: Reading) -> list[Finding]:
         for finding in findings_in(name, reading)
         if not (finding.key in decisions if upload.recipe else decisions.get(finding.key) == KEEP)
     ]
-    if upload.is_cut and not upload.files.filter(reading=reading, anonymised=True).exists():
-        # A short period may have too little for the scan to know a column again.
-        known = {finding.column for finding in found}
-        found += [one for one in treated_before(name, reading, decisions) if one.column not in known]
+    if decisions and _is_raw(upload, reading):
+        # A short file may have too little for the scan to know a column again.
+        known = {(finding.table, finding.column) for finding in found}
+        found += [one for one in treated_before(name, reading, decisions) if (one.table, one.column) not in known]
     return found
+
+
+def _is_raw(upload: Upload, reading: Reading) -> bool:
+    """Whether it is neither an anonymised copy, nor something that has been released, nor made from that."""
+    released = VersionFile.objects.filter(reading=reading, version=upload.dataset.latest_id)
+    return not (upload.recipe or upload.files.filter(reading=reading, anonymised=True).exists() or released.exists())
 
 
 @transaction.atomic

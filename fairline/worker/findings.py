@@ -8,6 +8,8 @@ from fairline.catalogue.services.review import KEEP
 from fairline.phrases import quoted
 from fairline.plain import Json
 
+_ROLES = ("quasi_identifier", "sensitive")  # the kinds that are roles too
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -43,14 +45,23 @@ def findings_in(name: str, reading: Reading) -> list[Finding]:
     return found
 
 
+def _treated(decisions: dict[str, str]) -> list[tuple[str, str, str]]:
+    """The key, the kind and the column of each finding that is not simply kept."""
+    return [(key, *key.partition(" in column ")[::2]) for key, how in decisions.items() if how != KEEP]
+
+
+def treated_columns(decisions: dict[str, str]) -> set[str]:
+    return {column for _, kind, column in _treated(decisions) if kind != "sensitive"}
+
+
 def treated_before(name: str, reading: Reading, decisions: dict[str, str]) -> list[Finding]:
     """The earlier findings that were treated, in columns that this file has too."""
-    columns = {column for pairs in reading.tables.values_list("columns", flat=True) for column, _ in pairs}
-    treated = ((key, *key.partition(" in column ")) for key, how in decisions.items() if how != KEEP)
+    message = "Personal data in {}, column {}: it was treated before."
     return [
-        Finding(key, f"Personal data in {name}, column {quoted(column)}: it was treated before.", kind, column)
-        for key, kind, _, column in treated
-        if column in columns
+        Finding(key, message.format(name, quoted(column)), kind, column, table, kind if kind in _ROLES else "")
+        for table, columns in reading.tables.values_list("name", "columns")
+        for key, kind, column in _treated(decisions)
+        if column in dict(columns)
     ]
 
 

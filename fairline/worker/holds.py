@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from fairline.catalogue.models import Reading, Upload
+from fairline.catalogue.models import Reading, Upload, Version
 from fairline.catalogue.services.erasure import count_matches
 from fairline.catalogue.services.mentions import erased_traces
+from fairline.catalogue.services.review import IN_GROUPS
 from fairline.phrases import counted, quoted
 from fairline.plain import Json
 from fairline.versioning.files import VersionChange
@@ -54,6 +55,30 @@ def mistake_holds(version: VersionChange) -> list[Json]:
             holds.append(_hold(Upload.Hold.UNRELATED, f"{quoted(change.name)} is unrelated to the latest version."))
         holds += [_hold(Upload.Hold.ROWS_LOST, loss) for loss in change.losses]
     return holds
+
+
+def regrouping_holds(upload: Upload, version: VersionChange) -> list[Json]:
+    """Someone who is in two versions, in other groups, is in the overlap of both, which may be theirs alone."""
+    if not (grouped := _grouped_columns(upload.steps)):
+        return []
+    released = upload.dataset.versions.filter(state=Version.State.RELEASED).values_list("steps", flat=True)
+    if not any(map(_grouped_columns, released)):
+        return []
+    message = (
+        "{} puts people into other groups than an earlier version did, and joining the two could single them out. "
+        "Withdraw the earlier versions first, or give the reason why both may be out."
+    )
+    return [
+        _hold(Upload.Hold.PERSONAL, message.format(change.name))
+        for change in version.changes
+        if any(grouped & table["cells"]["by_column"].keys() for table in change.tables)
+    ]
+
+
+def _grouped_columns(steps: list[Json]) -> set[str]:
+    """A run that names no columns has them in its report."""
+    groupings = (step for step in steps if step.get("operation") == IN_GROUPS)
+    return {name for step in groupings for name in (step["parameters"] | step["report"]).get("quasi_identifiers") or ()}
 
 
 def major_holds(version: VersionChange) -> list[Json]:

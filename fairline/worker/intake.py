@@ -21,6 +21,7 @@ from fairline.tables.options import Precedent, ReadOptions
 from fairline.tables.table import Table
 from fairline.toolkit.images import augment_settings, run_augment
 from fairline.toolkit.recipes import Recipe, Run, run_recipe
+from fairline.worker.findings import treated_columns
 from fairline.worker.other_members import other_members
 from fairline.worker.storing import Store, result_name
 
@@ -178,4 +179,7 @@ class Intake:
         options, types = ReadOptions(), dict[str, str]()
         for stored in StoredTable.objects.filter(reading__in=readings).only("read_as", "columns"):
             options, types = ReadOptions.parse(stored.read_as).over(options), types | dict(stored.columns)
-        return Precedent(self._kept.over(options), types)
+        # What a treatment made of a column, such as text of ages, says nothing about the raw one.
+        treated = treated_columns(self.upload.dataset.decisions)
+        options = replace(options, text=tuple(name for name in options.text if name not in treated))
+        return Precedent(self._kept.over(options), {name: kind for name, kind in types.items() if name not in treated})

@@ -16,7 +16,7 @@ from fairline.versioning.files import compare_files
 from fairline.worker import cutting
 from fairline.worker.comparing import References, fill_in, readings_of
 from fairline.worker.copies import prepare_copies
-from fairline.worker.holds import content_holds, doubt_holds, major_holds, mistake_holds, rule_holds
+from fairline.worker.holds import content_holds, doubt_holds, major_holds, mistake_holds, regrouping_holds, rule_holds
 from fairline.worker.intake import CancelledError, Intake
 
 
@@ -87,6 +87,7 @@ def _compare(
     if not change.files:
         raise InputError("That would leave the version without any file.")
     proposal.files = {name: refs.readings[file] for name, file in change.files.items()}
-    proposal.holds += mistake_holds(change) + (major_holds(change) if upload.dataset.hold_major_changes else [])
+    proposal.holds += regrouping_holds(upload, change) + mistake_holds(change)
+    proposal.holds += major_holds(change) if upload.dataset.hold_major_changes else []
     proposal.comparison = Comparison(upload=upload, old=latest)
     proposal.indexes = fill_in(proposal.comparison, change)

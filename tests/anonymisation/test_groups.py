@@ -218,3 +218,9 @@ def test_statistics_are_not_singled_out(figure, share):
 )
 def test_animals_are_not_singled_out(giveaway):
     assert singled_out(Table(patients(200).select("age", "sex", "diagnosis").with_columns(**giveaway))) is None
+
+
+@pytest.mark.parametrize("oldest", ["90+", "unknown", "85-89"])
+def test_ages_count_when_one_of_them_makes_the_column_text(oldest):
+    frame = patients(200).select(pl.col("age").cast(pl.String).replace("89", oldest), "sex", "diagnosis")
+    assert singled_out(Table(frame)).quasi_identifiers == ["age", "sex"]

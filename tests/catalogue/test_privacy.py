@@ -4,6 +4,7 @@ import io
 import json
 from datetime import timedelta
 
+import numpy as np
 import polars as pl
 import pytest
 from django.apps import apps
@@ -12,6 +13,7 @@ from django.core.management import call_command
 from django.test import Client
 from django.utils import timezone
 
+import fairline
 from fairline.catalogue.models import Dataset, UploadFile
 from fairline.catalogue.purging import drop_expired
 from fairline.catalogue.services.erasure_log import erase_again
@@ -245,3 +247,39 @@ def test_a_table_too_large_to_copy_is_still_held(owner, monkeypatch):
     held = owner.upload(owner.create(), orders())
     assert (held["state"], held["copies"]) == ("held", [])
     assert "has no anonymised copy. The limit on a copy's cells is 100" in held["holds"][-1]["message"]
+
+
+def patients(first, count):
+    rng = np.random.default_rng(0)
+    columns = {
+        "visit": range(1000, 1900),
+        "age": rng.integers(18, 90, 900),
+        "sex": rng.choice(["female", "male"], 900),
+        "postcode": rng.integers(4000, 4020, 900),
+        "diagnosis": rng.choice(["asthma", "diabetes", "flu"], 900),
+        "pulse": rng.normal(70, 9, 900).round(2),
+    }
+    return pl.DataFrame(columns).slice(first, count)
+
+
+def test_a_treated_column_is_treated_again_where_the_scan_alone_would_miss_it(owner):
+    slug = owner.create()
+    owner.release(owner.upload(slug, patients(0, 300)), anonymised=True)
+    alike = patients(300, 10).with_columns(age=30 + pl.col("visit") % 2, sex=pl.lit("male"), postcode=4000)
+    assert not fairline.scan(alike)["personal"]
+    steps = owner.upload(slug, alike, confirm=True)["steps"]
+    assert "k-anonymise" in [step.get("operation") for step in steps]
+
+
+def test_people_are_not_put_into_other_groups_without_a_review(owner):
+    slug = owner.create()
+    owner.release(owner.upload(slug, patients(0, 300)), anonymised=True)
+    assert owner.upload(slug, patients(300, 300))["state"] == "ready"  # other people
+    assert table_of(owner, slug).group_by("age", "sex", "postcode").len()["len"].min() >= 5
+    assert table_of(owner, slug)["age"].str.contains(r"^\d+( to \d+)?$").all()
+    held = owner.upload(slug, patients(300, 450))
+    assert "into other groups" in held["holds"][0]["message"]
+    assert owner.post(held["url"] + "release/").status_code == 400
+    for version in owner.api.get(f"{DATASETS}{slug}/versions/").json()["results"]:
+        owner.post(version["url"] + "withdrawal/", reason="Regrouped.")
+    assert owner.upload(slug, patients(300, 450))["state"] == "ready"

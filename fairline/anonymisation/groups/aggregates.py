@@ -13,8 +13,8 @@ _FIGURES = (
     rf"count|n|total|number|population|people|freq(uency)?|(obs )?value|(number of )?({PEOPLE}|case|death)s"
     rf"|({PEOPLE}|case|death) count|(mean|median|percent(age)?|share|rate|prevalence)( .*)?|.* per 100 ?(000|k)"
 )
-# With this many pairs of look-alikes to be expected among individuals, having none is by design.
-_TELLING_PAIRS = 5
+# With this many pairs of look-alikes to be expected among individuals, having none is a chance of one in a million.
+_TELLING_PAIRS = 14
 
 
 def are_statistics(table: Table, sample: pl.DataFrame, traits: dict[str, Trait]) -> bool:

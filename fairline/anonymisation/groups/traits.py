@@ -137,6 +137,8 @@ def _holds(values: pl.Series, trait: Trait) -> bool:
 
 
 def are_human_ages(values: pl.Series) -> bool:
+    if values.dtype == pl.String:  # as one "90+" or "unknown" makes them, or bands such as "30-39"
+        values = values.str.extract(r"^\W*(\d{1,3})(?:\D|$)").cast(pl.Int64)
     if not values.dtype.is_numeric() or mentions(values.name, "(hour|day|week|month)s?"):
         return False
     ages = _sorted_numbers(values)

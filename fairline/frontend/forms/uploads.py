@@ -90,7 +90,12 @@ class OptionsForm(Form):
 
 
 class DecisionForm(Form):
-    reason = forms.CharField(required=False, widget=forms.Textarea(attrs={"rows": 2}), label="Why may it go out?")
+    reason = forms.CharField(
+        required=False,
+        widget=forms.Textarea(attrs={"rows": 2}),
+        label="Why may it go out?",
+        help_text="Releasing it as it is needs a reason. An anonymised copy needs none.",
+    )
     confirm = forms.BooleanField(required=False, label="Release it over the later version")
 
 
