@@ -84,9 +84,7 @@ def _present(values: pl.Series) -> NDArray[Any]:
 
 
 def _describe_numbers(profile: ColumnProfile, ordered: NDArray[Any]) -> None:
-    starts, counts = _runs(ordered)
-    top = _largest(counts)
-    _count(profile, ordered[starts[top]].tolist(), counts, top)
+    _count(profile, *_tally(ordered))
     _measure(profile, ordered)
 
 
@@ -103,9 +101,8 @@ def _describe_moments(profile: ColumnProfile, ticks: NDArray[Any], dtype: pl.Dat
     def moments(numbers: Any) -> list[Any]:
         return pl.Series([round(number) for number in numbers], dtype=pl.Int64).cast(dtype).to_list()
 
-    starts, counts = _runs(ticks)
-    top = _largest(counts)
-    _count(profile, moments(ticks[starts[top]].tolist()), counts, top)
+    commonest, counts, top = _tally(ticks)
+    _count(profile, moments(commonest), counts, top)
     found = distribution(ticks)
     low, high, mean = moments([found.min, found.max, found.mean])
     edges = moments(np.clip(found.histogram.edges, found.min, found.max).tolist())
@@ -131,12 +128,17 @@ def _describe_labels(profile: ColumnProfile, values: pl.Series) -> None:
 
 def _count_by_hash(profile: ColumnProfile, values: pl.Series) -> pl.Series:
     """For mostly distinct text: sorting 64-bit hashes takes a fraction of the memory of grouping the strings."""
-    hashes = values.hash()
-    ordered = np.sort(hashes.filter(values.is_not_null()).to_numpy())
+    commonest, counts, top = _tally(np.sort(values.hash().filter(values.is_not_null()).to_numpy()))
+    hashes = values.hash()  # again, so that they are not held while counting
+    _count(profile, [values[hashes.index_of(found) or 0] for found in commonest], counts, top)
+    return values
+
+
+def _tally(ordered: NDArray[Any]) -> tuple[list[Any], Rows, Rows]:
+    """The commonest of sorted values; how often each distinct one comes; and the places of the commonest in that."""
     starts, counts = _runs(ordered)
     top = _largest(counts)
-    _count(profile, [values[hashes.index_of(found) or 0] for found in ordered[starts[top]]], counts, top)
-    return values
+    return ordered[starts[top]].tolist(), counts, top
 
 
 def _brief(value: Any) -> Any:
@@ -151,8 +153,10 @@ def _runs(ordered: NDArray[Any]) -> tuple[Rows, Rows]:
 
 def _largest(counts: Rows) -> Rows:
     """The places of the largest counts; of equal ones, the first."""
-    least = np.sort(counts)[-MOST_FREQUENT:][0]
-    places = np.concatenate([np.flatnonzero(counts > least), np.flatnonzero(counts == least)[:MOST_FREQUENT]])
+    # Most counts are 1 in the columns that have the most of them, so those are left out of the sorting.
+    repeated = np.flatnonzero(counts > 1)
+    places = np.concatenate([repeated, np.flatnonzero(counts[: len(repeated) + MOST_FREQUENT] == 1)])
+    places = places[counts[places] >= np.sort(counts[places])[-MOST_FREQUENT:][0]]
     return places[np.argsort(-counts[places], kind="stable")][:MOST_FREQUENT]
 
 

@@ -1,4 +1,4 @@
-"""What Fairline refuses to read. docs/reading.md lists the same figures."""
+"""What Fairline refuses to read. docs/limits.md lists the same figures."""
 
 from fairline.errors import InputError
 

@@ -10,6 +10,7 @@ from itertools import pairwise
 from typing import Any, TypeVar
 
 import numpy as np
+import polars as pl
 from numpy.lib.stride_tricks import sliding_window_view
 
 from fairline.tables.table import Table, as_floats
@@ -21,6 +22,7 @@ STORED_PER_KIND = 48
 # A look-up asks for many more, so that it also finds a parent that is only a small part of the table.
 ASKED_PER_KIND = 600
 _MOST_COLUMNS = 40
+_ROWS_AT_EACH_END = 1_000_000
 _TELLING_BITS = 28
 _RANKED_RUN = 14
 _RANKED_ROWS = 20_000
@@ -31,7 +33,7 @@ Candidate = TypeVar("Candidate")
 def sketch(table: Table) -> tuple[list[int], list[int]]:
     """The tokens to store for a table, and those to look its relatives up by."""
     kinds: dict[str, list[Hashes]] = {}
-    for kind, tokens in _tokens(table):
+    for kind, tokens in _tokens(_ends_of(table)):
         kinds.setdefault(kind, []).append(_smallest(tokens))
     smallest = [_smallest(np.concatenate(parts)) for parts in kinds.values()]
     stored, asked = (
@@ -39,6 +41,14 @@ def sketch(table: Table) -> tuple[list[int], list[int]]:
         for count in (STORED_PER_KIND, ASKED_PER_KIND)
     )
     return sorted(stored), sorted(asked)
+
+
+def _ends_of(table: Table) -> Table:
+    """Every upload's look-up waits for this one, so a very long table is known by its first and last rows."""
+    if table.rows <= 2 * _ROWS_AT_EACH_END:
+        return table
+    lazy = table.data.lazy().select(pl.nth(range(min(_MOST_COLUMNS, len(table.names)))))
+    return Table(pl.concat([lazy.head(_ROWS_AT_EACH_END), lazy.slice(table.rows - _ROWS_AT_EACH_END)]).collect())
 
 
 def _smallest(tokens: Hashes) -> Hashes:
