@@ -33,7 +33,8 @@ def find_version(user: Visitor, slug: str, number: str, needed: Access = Access.
     """`latest` stands for the newest released version. Its files, which may be thousands, are not loaded."""
     dataset = find_dataset(user, slug, needed)
     wanted = Q(pk=dataset.latest_id) if number == "latest" else Q(number=number)
-    version = get_object_or_404(dataset.versions.select_related("previous", "comparison"), wanted)
+    if (version := dataset.versions.select_related("previous", "comparison").filter(wanted).first()) is None:
+        raise Http404("The dataset has no such version." if dataset.latest_id else "The dataset has no version yet.")
     return still_served(version)
 
 
