@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 import psutil
 
 from benchmarks.harness import Row, duration, peak_kilobytes
-from benchmarks.population import release
+from benchmarks.population import release, wait_until_idle
 from benchmarks.tables import large_csv, revised_csv
 from tests.support.service import Service
 
@@ -31,6 +31,7 @@ def _measured(service: Service, slug: str, path: Path) -> Row:
     with path.open("rb") as file:
         upload = release(service, slug, file, seconds=3600)
     seconds = time.perf_counter() - started
+    wait_until_idle(service)  # the jobs that follow count towards the peak
     peaks = {role: f"{_peak_megabytes(service, program):,.0f} MB" for role, program in _ROLES.items()}
     return {
         "Version": upload["version"],

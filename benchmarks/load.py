@@ -1,11 +1,9 @@
 """50 readers, each asking again as soon as it is answered, during uploads; and a queue with one worker or two."""
 
 import random
-import sqlite3
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from functools import partial
 from pathlib import Path
 from statistics import median, quantiles
@@ -15,15 +13,12 @@ import httpx
 import psutil
 
 from benchmarks.harness import Row, duration
-from benchmarks.population import populated
+from benchmarks.population import populated, wait_for_none, wait_until_idle
 from tests.support.samples import csv, readings
-from tests.support.service import Service, wait_for
+from tests.support.service import Service
 
 _READERS, _SECONDS, _DATASETS, _QUEUED = 50, 30, 1000, 60
 _OPEN_UPLOADS = "SELECT 1 FROM catalogue_upload WHERE state = 'processing'"
-_DUE_JOBS = (
-    "SELECT 1 FROM catalogue_job WHERE state IN ('queued', 'running') AND not_before < datetime('now', '1 second')"
-)
 
 
 def run() -> Iterator[Row]:
@@ -69,23 +64,17 @@ def _queue_seconds(service: Service) -> float:
     """The workers are paused while the queue fills, so that they do not share the cores with the sender."""
     everyone = psutil.Process(service.process.pid).children(recursive=True)
     workers = [one for one in everyone if "celery" in " ".join(one.cmdline())]
-    wait_for(lambda: not _finds(service, _DUE_JOBS))
+    wait_until_idle(service)
     for worker in workers:
         worker.suspend()
     urls = [service.send(service.create("Queued"), _table(number)) for number in range(_QUEUED)]
     started = time.perf_counter()
     for worker in workers:
         worker.resume()
-    wait_for(lambda: not _finds(service, _OPEN_UPLOADS))
+    wait_for_none(service, _OPEN_UPLOADS)
     seconds = time.perf_counter() - started
     assert all(service.outcome(url)["state"] == "ready" for url in urls)
     return seconds
-
-
-def _finds(service: Service, query: str) -> bool:
-    """Asking the web process this often would take a share of the cores."""
-    with closing(sqlite3.connect(next(service.home.glob("*.sqlite3")))) as database:
-        return database.execute(query).fetchone() is not None
 
 
 def _typical_queue_seconds(workers: int) -> float:

@@ -5,8 +5,10 @@ The copies share the originals' Parquet parts. They have no uploads, fingerprint
 
 import json
 import random
+import sqlite3
 import sys
 from collections import defaultdict
+from contextlib import closing
 from datetime import date, timedelta
 from itertools import accumulate
 from pathlib import Path
@@ -16,7 +18,7 @@ import numpy as np
 import polars as pl
 
 from benchmarks.harness import FOLDER
-from tests.support.service import Service
+from tests.support.service import Service, wait_for
 
 SUBJECTS = {
     "air quality": "ENVI", "river levels": "ENVI", "rainfall": "ENVI", "soil moisture": "AGRI", "crop yields": "AGRI",
@@ -64,6 +66,17 @@ def release(service: Service, slug: str, content: Any, seconds: int = 120) -> di
         upload = service.outcome(upload["url"], seconds)
     assert upload["state"] == "ready", upload
     return upload
+
+
+def wait_for_none(service: Service, query: str) -> None:
+    """Asking the web process this often would take a share of the cores."""
+    with closing(sqlite3.connect(service.home / "catalogue.sqlite3")) as database:
+        wait_for(lambda: not database.execute(query).fetchall(), 900)
+
+
+def wait_until_idle(service: Service) -> None:
+    due = "state IN ('queued', 'running') AND not_before < datetime('now', '1 second')"
+    wait_for_none(service, f"SELECT 1 FROM catalogue_job WHERE {due}")
 
 
 def _table(seed: int) -> pl.DataFrame:

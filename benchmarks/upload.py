@@ -7,8 +7,9 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 from benchmarks.harness import FG_DATA_PROFILING, Row, duration, race
+from benchmarks.population import wait_until_idle
 from benchmarks.tables import large_csv, revised_csv
-from tests.support.service import Service, wait_for
+from tests.support.service import Service
 
 
 def run() -> Iterator[Row]:
@@ -35,6 +36,5 @@ def _upload(service: Service, slug: str, path: Path, expected: str) -> float:
         service.api.post(upload["url"] + "release/", json={"reason": "Generated text."}).raise_for_status()
         upload = service.outcome(upload["url"])
     assert upload["version"] == expected, upload
-    # The checks that follow a release must not run into the next measurement.
-    wait_for(lambda: service.api.get(upload["files"][0]["profile_url"]).json()["marks"], pause=0.2)
+    wait_until_idle(service)  # the jobs that follow a release must not run into the next measurement
     return seconds
