@@ -10,6 +10,7 @@ from django.core.files import File as DjangoFile
 from django.core.files.storage import default_storage
 from django.db.models import Exists, Model, OuterRef, Q, QuerySet
 
+from fairline.catalogue import stored_mail
 from fairline.catalogue.models import (
     Baseline,
     ChangeIndex,
@@ -124,8 +125,8 @@ def save_with_checksum(prefix: str, content: "DjangoFile[Any]", suffix: str = ""
 
 
 def stored_keys(folder: str = "") -> Iterator[str]:
-    """Without the erasure log, which a bucket also holds."""
-    if folder == f"{ERASURES}/":
+    """Without the erasure log and the mail, which a bucket also holds."""
+    if folder in (f"{ERASURES}/", f"{stored_mail.FOLDER}/"):
         return
     try:
         folders, names = default_storage.listdir(folder)

@@ -63,8 +63,11 @@ def drop(named: QuerySet[UploadFile] | QuerySet[Copy]) -> None:
     delete_files(files, unless_in=(VersionFile, UploadFile, Copy))
 
 
+@transaction.atomic
 def delete_files(files: Iterable[int], unless_in: Iterable[Any]) -> None:
-    unused = File.objects.filter(pk__in=files)
+    """They are locked first, or deleting one could cascade to an upload of the same bytes that has just been taken."""
+    locked = File.objects.filter(pk__in=files).order_by("pk").select_for_update()
+    unused = File.objects.filter(pk__in=list(locked.values_list("pk", flat=True)))
     for model in unless_in:
         unused = unused.exclude(pk__in=model.objects.values("file"))
     unused.delete()

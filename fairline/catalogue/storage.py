@@ -1,5 +1,6 @@
 """Where the bytes live. Everything goes through Django's storage API."""
 
+import errno
 import hashlib
 import os
 from pathlib import Path
@@ -11,7 +12,10 @@ from django.core.files.storage import FileSystemStorage, default_storage
 from django.db import transaction
 from django.utils import timezone
 
+from fairline.catalogue.keys import digest
 from fairline.catalogue.models import Dataset, File
+
+MISSING, ALTERED, UNREADABLE = "missing", "altered", "unreadable"
 
 
 class FolderStorage(FileSystemStorage):
@@ -37,10 +41,23 @@ def sync_to_disk(path: Path) -> None:
 
 
 def checksum_of(content: "DjangoFile[Any]") -> str:
-    digest = hashlib.sha256()
+    found = hashlib.sha256()
     for chunk in content.chunks(1 << 20):
-        digest.update(chunk)
-    return digest.hexdigest()
+        found.update(chunk)
+    return found.hexdigest()
+
+
+def problem_with(key: str, sha256: str) -> str:
+    """Blank if there is none. A store that cannot be reached raises, as that says nothing about the file."""
+    try:
+        with default_storage.open(key) as content:
+            return ALTERED if sha256 and digest(content) != sha256 else ""
+    except FileNotFoundError:
+        return MISSING
+    except OSError as error:
+        if error.errno in (errno.EIO, errno.EACCES, errno.EISDIR, errno.ENOTDIR):
+            return UNREADABLE
+        raise
 
 
 def store_file(dataset: Dataset, content: "DjangoFile[Any]", checksum: str = "") -> File:
@@ -50,7 +67,7 @@ def store_file(dataset: Dataset, content: "DjangoFile[Any]", checksum: str = "")
         Dataset.objects.select_for_update().get(pk=dataset.pk)
         file, _ = dataset.files.update_or_create(sha256=sha256, defaults=arrival)
     file.dataset = dataset
-    if not default_storage.exists(file.key):
+    if problem_with(file.key, sha256):  # a damaged copy must not stand in for the sound bytes at hand
         default_storage.save(file.key, content)
     return file
 

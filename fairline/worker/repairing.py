@@ -9,7 +9,7 @@ from uuid import uuid4
 from django.db import transaction
 from django.db.models import Model
 
-from fairline.catalogue import changelog, purging
+from fairline.catalogue import changelog, local_copies, purging
 from fairline.catalogue.keys import Named, checksum_in
 from fairline.catalogue.models import (
     ChangeIndex,
@@ -25,9 +25,9 @@ from fairline.catalogue.models import (
     VersionFile,
 )
 from fairline.catalogue.parts import save_parts
-from fairline.catalogue.storage import local_path
+from fairline.catalogue.storage import local_path, problem_with
 from fairline.catalogue.upkeep.collecting import collect
-from fairline.catalogue.upkeep.verifying import RENDERING, Damage, Report, problem_with
+from fairline.catalogue.upkeep.verifying import RENDERING, Damage, Report
 from fairline.errors import InputError
 from fairline.tables.options import Precedent, ReadOptions
 from fairline.tables.reading.files import read_file
@@ -47,6 +47,7 @@ def repair(report: Report) -> None:
             damage.note = damage.note or str(error)
         else:
             damage.repaired = True
+        local_copies.give_back()  # or this disk would have to hold a bucket's every original
     # Beside damage, a file that nothing names may be the lost one, or a sign that the database is the wrong one.
     if report.clean:
         report.collected = collect()

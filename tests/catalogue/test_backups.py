@@ -4,6 +4,7 @@ import pytest
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.core.management import call_command
+from django.db import connection
 
 from fairline.catalogue import keys
 from fairline.catalogue.models import File, Installation, Job, User, Version
@@ -80,6 +81,29 @@ def test_a_backup_takes_no_folder_that_holds_something_else(folder, tmp_path):
         back_up(folder)
 
 
+def test_a_catalogue_that_has_gone_back_does_not_replace_a_later_backup(owner, folder, tmp_path):
+    back_up(older := tmp_path / "older")
+    owner.upload("notes", b"Third words.", "notes.txt")
+    back_up(folder)
+    lose_everything()
+    restore(older)
+    owner.upload("notes", b"Other words.", "notes.txt")
+    with pytest.raises(InputError, match="gone back"):
+        back_up(folder)
+    assert b"Third words." in copies(folder)
+    assert back_up(older)[1] == 1
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="only SQLite can be checked")
+def test_a_damaged_database_does_not_replace_a_good_backup(folder):
+    back_up(folder)
+    with connection.constraint_checks_disabled(), connection.cursor() as cursor:
+        cursor.execute(f"DELETE FROM {File._meta.db_table}")
+    with pytest.raises(InputError, match="database is damaged"):
+        back_up(folder)
+    assert len(copies(folder)) == 2
+
+
 def test_a_restore_repeats_later_erasures_and_queues_running_jobs(owner, folder):
     owner.send("notes", b"Third words.", "notes.txt")
     Job.objects.filter(state="queued", kind="upload").update(state="running", worker="gone:1")
@@ -94,7 +118,7 @@ def test_a_restore_repeats_later_erasures_and_queues_running_jobs(owner, folder)
     assert (report.clean, report.checked, report.unreferenced) == (True, 2, 0)
 
 
-def test_a_restore_refuses_before_it_changes_anything(folder):
+def test_a_restore_refuses_before_it_changes_anything(folder, settings):
     def refused(words):
         with pytest.raises(InputError, match=words):
             restore(folder)
@@ -105,6 +129,8 @@ def test_a_restore_refuses_before_it_changes_anything(folder):
     default_storage.save("other", ContentFile(b"x"))
     refused("store is not empty")
     default_storage.delete("other")
+    settings.ERASURE_LOG.write_text('{"uuid": "cut sh\n')
+    refused("erasure log has a damaged line")
     next(folder.glob("files/*/files/*")).write_bytes(b"Noise")
     refused("backup is damaged")
     manifest = json.loads((path := folder / "manifest.json").read_text())

@@ -1,5 +1,7 @@
 import os
 import time
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import closing
 from datetime import timedelta
 from io import BytesIO
 from uuid import uuid4
@@ -10,6 +12,7 @@ import pytest
 from django.apps import apps
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
+from django.db import connection
 from django.utils import timezone
 from PIL import Image
 
@@ -23,6 +26,7 @@ from fairline.catalogue.models import (
     Rendering,
     StoredCollection,
     StoredTable,
+    UploadFile,
 )
 from fairline.catalogue.storage import store_file
 from fairline.catalogue.upkeep import collecting
@@ -116,6 +120,14 @@ def test_a_damaged_original_is_named_and_nothing_is_rebuilt_from_it(owner):
     assert len(verify().damage) == 2
 
 
+def test_sending_the_same_bytes_again_mends_a_damaged_original(owner):
+    owner.upload(slug := owner.create(), b"These are the words that were sent.", "notes.txt")
+    flip_a_bit(File.objects.get().key)
+    owner.upload(slug, b"These are the words that were sent.", "notes.txt")
+    default_storage.save("mail/one.eml", ContentFile(b"It is no leftover."))
+    assert ((report := verify()).damage, report.unreferenced) == ([], 0)
+
+
 def test_a_file_that_is_deleted_during_the_check_is_no_damage(owner, monkeypatch):
     owner.upload(owner.create(), readings(30))
     listed = list(keys.needed())
@@ -166,3 +178,26 @@ def test_bytes_that_arrive_again_just_before_they_are_collected_stay(owner, monk
     collecting.collect()
     assert owner.outcome(sent[0])["state"] == "ready"
     assert content_of(key) == body
+
+
+@pytest.mark.skipif(connection.vendor == "sqlite", reason="SQLite has one writer at a time")
+def test_bytes_that_arrive_again_just_as_they_expire_stay(owner):
+    slug, body, sending = owner.create(), b"Sent twice.", []
+    owner.post(owner.send(slug, body, "notes.txt") + "discard/")
+    UploadFile.objects.update(expires=timezone.now())
+
+    def send():
+        with closing(connection):
+            return owner.send(slug, body, "notes.txt")
+
+    def once_found_unused(execute, sql, *rest):
+        result = execute(sql, *rest)
+        if sql.startswith('SELECT "catalogue_file"') and "NOT" in sql and not sending:
+            sending.append(pool.submit(send))
+            wait(sending, 1)  # in vain, if the file is locked
+        return result
+
+    with ThreadPoolExecutor(1) as pool, connection.execute_wrapper(once_found_unused):
+        purging.drop_expired()
+    assert owner.outcome(sending[0].result())["state"] == "ready"
+    assert content_of(File.objects.get().key) == body

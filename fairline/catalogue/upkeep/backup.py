@@ -15,11 +15,11 @@ from django.conf import settings
 from django.core.files.storage import default_storage
 from django.utils import timezone
 
-from fairline.catalogue import keys
+from fairline.catalogue import changelog, keys
 from fairline.catalogue.keys import Named
-from fairline.catalogue.models import Transfer
+from fairline.catalogue.models import Change, Transfer
 from fairline.catalogue.services import erasure_log
-from fairline.catalogue.storage import sync_to_disk
+from fairline.catalogue.storage import problem_with, sync_to_disk
 from fairline.catalogue.upkeep import rows
 from fairline.catalogue.upkeep.formats import FORMAT, mark_format
 from fairline.catalogue.upkeep.manifest import (
@@ -32,11 +32,11 @@ from fairline.catalogue.upkeep.manifest import (
     checksum_at,
     read_manifest,
 )
-from fairline.catalogue.upkeep.verifying import problem_with
+from fairline.catalogue.upkeep.verifying import database_damage
 from fairline.errors import InputError
 
 _LEFT_OUT = (Transfer,)  # they come and go by the second, and their senders still have the files
-_OWNER, _DRAFT, _SNAPSHOT = "installation", "draft", "snapshot-"
+_OWNER, _DRAFT, _SNAPSHOT, _LAST_CHANGE = "installation", "draft", "snapshot-", "last-change"
 _MOST_SNAPSHOTS = 10
 
 
@@ -44,7 +44,10 @@ def back_up(folder: Path) -> tuple[Manifest, int]:
     """The manifest, and how many files were copied."""
     installation = str(mark_format().uuid)
     with _claimed(folder, installation):
-        copier = _Copier(folder, read_manifest(folder).keys if (folder / MANIFEST).exists() else {})
+        earlier = read_manifest(folder) if (folder / MANIFEST).exists() else None
+        if earlier:
+            _refuse_to_lose(folder, earlier)
+        copier = _Copier(folder, earlier.keys if earlier else {})
         manifest = _fill(folder, installation, copier)
         _finish(folder, manifest)
     return manifest, copier.copied
@@ -68,10 +71,28 @@ def _claimed(folder: Path, installation: str) -> Iterator[None]:
                 raise InputError(f"{folder} holds a backup of another installation. Check FAIRLINE_HOME.")
             owner.write("" if found else installation)
             owner.flush()
+            os.fsync(owner.fileno())
             folder.chmod(0o700)
             yield
     finally:
         os.umask(mask)
+
+
+def _refuse_to_lose(folder: Path, earlier: Manifest) -> None:
+    """The earlier backup may be the only copy of what a damaged database, or one from an older backup, lacks."""
+    advice = f"so the backup in {folder} was left as it is. Back up into a new folder."
+    if next(database_damage(), None):
+        raise InputError(f"The database is damaged, {advice}")
+    path = folder / earlier.snapshot / _LAST_CHANGE
+    number = (recorded := path.read_text(errors="replace") if path.exists() else "").partition(" ")[0]
+    if number.isdecimal() and recorded != _stamp(int(number)):
+        raise InputError(f"The catalogue has gone back to before {earlier.made}, {advice}")
+
+
+def _stamp(number: int) -> str:
+    """A change's time tells it from the same number in a restored database."""
+    at = Change.everything.filter(number=number).values_list("at", flat=True).first()
+    return f"{number} {at.timestamp()}" if at else ""
 
 
 @dataclass
@@ -114,6 +135,7 @@ def _fill(folder: Path, installation: str, copier: _Copier) -> Manifest:
     for _ in range(_MOST_SNAPSHOTS):
         with rows.snapshot(), gzip.open(snapshot / DATABASE, "wt", compresslevel=3, encoding="utf-8") as target:
             made, migrations = timezone.now().isoformat(), rows.applied_migrations()
+            (snapshot / _LAST_CHANGE).write_text(_stamp(changelog.last_number()))
             needed = list(keys.needed(without=_LEFT_OUT))
             rows.dump(target, _LEFT_OUT)
         lacking = [named for named in needed if not copier.has(named)]
@@ -122,7 +144,7 @@ def _fill(folder: Path, installation: str, copier: _Copier) -> Manifest:
     else:
         raise InputError("Files were deleted faster than they could be copied. Run the backup again.")
     (snapshot / SECRET_KEY).write_text(settings.SECRET_KEY)
-    (snapshot / ERASURES).write_text("".join(f"{line}\n" for line in erasure_log.lines()))
+    (snapshot / ERASURES).write_text("".join(f"{line}\n" for line in dict.fromkeys(erasure_log.lines())))
     checksums = {f"{snapshot.name}/{path.name}": checksum_at(path) for path in snapshot.iterdir()}
     checksums |= {FILES + named.key: copier.sound[named.key] for named in needed if named.key in copier.sound}
     return Manifest(FORMAT, installation, made, migrations, snapshot.name, checksums, [one.key for one in lacking])

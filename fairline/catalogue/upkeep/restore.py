@@ -1,6 +1,7 @@
 """Restoring a backup into an empty installation. The rows come last, so an interrupted restore can be run again."""
 
 import gzip
+import json
 import os
 from pathlib import Path
 from tempfile import NamedTemporaryFile
@@ -14,6 +15,7 @@ from django.db import connection
 from fairline.catalogue import keys
 from fairline.catalogue.models import Job, User
 from fairline.catalogue.services import erasure_log
+from fairline.catalogue.storage import problem_with
 from fairline.catalogue.upkeep import rows
 from fairline.catalogue.upkeep.formats import check_format, mark_format
 from fairline.catalogue.upkeep.manifest import (
@@ -25,7 +27,6 @@ from fairline.catalogue.upkeep.manifest import (
     checksum_at,
     read_manifest,
 )
-from fairline.catalogue.upkeep.verifying import problem_with
 from fairline.errors import InputError
 from fairline.phrases import listed
 
@@ -36,9 +37,10 @@ def restore(folder: Path) -> Manifest:
     if damaged := [path for path, sha256 in manifest.checksums.items() if checksum_at(folder / path) != sha256]:
         raise InputError(f"The backup is damaged, so nothing was restored. Missing or altered: {listed(damaged, 3)}.")
     snapshot = folder / manifest.snapshot
+    erasures = _all_erasures(snapshot / ERASURES)
     _adopt_secret_key(snapshot / SECRET_KEY)
     models = rows.tables_as_of(manifest.migrations)
-    _merge_erasure_log(snapshot / ERASURES)
+    _keep_erasures(erasures)
     for key, sha256 in manifest.keys.items():
         _put(key, sha256, folder / FILES / key)
     with gzip.open(snapshot / DATABASE, "rt", encoding="utf-8") as lines:
@@ -76,14 +78,25 @@ def _adopt_secret_key(path: Path) -> None:
     Path(draft.name).replace(settings.HOME / SECRET_KEY)
 
 
-def _merge_erasure_log(path: Path) -> None:
+def _all_erasures(path: Path) -> list[str]:
     """The installation's own log may be later than the backup's."""
-    known = set(erasure_log.lines())
-    erasure_log.add([line for line in path.read_text(encoding="utf-8").splitlines() if line not in known])
+    lines = list(dict.fromkeys([*path.read_text(encoding="utf-8").splitlines(), *erasure_log.lines()]))
+    for line in lines:
+        try:
+            json.loads(line)["uuid"]
+        except (ValueError, LookupError, TypeError):
+            raise InputError(f"The erasure log has a damaged line, so nothing was restored: {line[:60]!r}") from None
+    return lines
+
+
+def _keep_erasures(lines: list[str]) -> None:
+    """A bucket gets those of this host's file too, as no other host can read that."""
+    known = set() if settings.IN_BUCKET else set(erasure_log.lines())
+    erasure_log.add([line for line in lines if line not in known])
 
 
 def _put(key: str, sha256: str, path: Path) -> None:
-    if default_storage.exists(key) and not problem_with(key, sha256):
+    if not problem_with(key, sha256):
         return
     with path.open("rb") as content:
         default_storage.save(key, DjangoFile(content))

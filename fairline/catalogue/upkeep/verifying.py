@@ -1,19 +1,17 @@
 """Finding damage. It changes nothing, and takes no lock."""
 
-import errno
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from django.core.files.storage import default_storage
 from django.db import connection
 
 from fairline.catalogue import keys
 from fairline.catalogue.keys import Named
 from fairline.catalogue.models import File, Rendering, VersionFile
+from fairline.catalogue.storage import ALTERED, problem_with
 from fairline.plain import Json
 
-MISSING, ALTERED, UNREADABLE = "missing", "altered", "unreadable"
 RENDERING = "rendering"
 
 
@@ -49,7 +47,7 @@ class Report:
 
 
 def verify() -> Report:
-    report = Report(damage=[*_database_damage(), *_broken_renderings()])
+    report = Report(damage=[*database_damage(), *_broken_renderings()])
     # Listed first, so that no query stays open while the files are read.
     needed = list(keys.needed())
     for named in needed:
@@ -62,19 +60,6 @@ def verify() -> Report:
     return report
 
 
-def problem_with(key: str, sha256: str) -> str:
-    """Blank if there is none. A store that cannot be reached raises, as that says nothing about the file."""
-    try:
-        with default_storage.open(key) as content:
-            return ALTERED if sha256 and keys.digest(content) != sha256 else ""
-    except FileNotFoundError:
-        return MISSING
-    except OSError as error:
-        if error.errno in (errno.EIO, errno.EACCES, errno.EISDIR, errno.ENOTDIR):
-            return UNREADABLE
-        raise
-
-
 def _described(named: Named, problem: str) -> Damage:
     damage = Damage(named.holder.what, problem, named.key, named=named)
     if named.holder.dataset:
@@ -85,7 +70,7 @@ def _described(named: Named, problem: str) -> Damage:
     return damage
 
 
-def _database_damage() -> Iterator[Damage]:
+def database_damage() -> Iterator[Damage]:
     """PostgreSQL has no such check built in."""
     if connection.vendor == "sqlite":
         with connection.cursor() as cursor:
