@@ -11,6 +11,7 @@ from fairline.catalogue.models import Baseline, Dataset, Grant, Link, Membership
 from fairline.catalogue.services import learning
 from fairline.worker.runner import work
 from tests.support.catalogue import DATASETS, Person, body_of
+from tests.support.repeated_work import spare_repeated_work
 from tests.support.routes import address_of, named_routes
 from tests.support.samples import csv, readings, without_tenth
 from tests.support.servers import scripted_server
@@ -234,44 +235,55 @@ def own_routes(having=""):
     return [(name, route, view) for name, route, view in named_routes() if name in NEEDS and having in route]
 
 
-@pytest.mark.parametrize("visibility", ANYONE)
-def test_each_role_can_do_exactly_what_the_table_says(owner, visibility):
-    scene = Scene(owner)
-    scene.show_as(visibility)
-
-    def faults(routes, **state):
-        rights = {role: own | ANYONE[visibility] for role, own in ROLES.items()}
-        return "; ".join(fault for role in ROLES for fault in faults_of(scene, role, rights[role], routes, **state))
-
-    assert faults(own_routes()) == ""
-    for state in ("failed", "discarded"):
-        assert faults(own_routes("/uploads/<"), upload=state) == ""
-    assert owner.post(f"{scene.api}versions/1.1.0/withdrawal/", reason="Wrong.").status_code == 200
-    assert faults(own_routes("<str:number>"), gone=True) == ""
-    assert owner.post(f"{scene.api}erasures/", version="1.1.0").status_code == 202
-    work()
-    assert faults(own_routes("<str:number>"), gone=True) == ""
+@pytest.fixture(scope="class")
+def shared_scene(django_db_setup, django_db_blocker):
+    with django_db_blocker.unblock(), transaction.atomic():
+        yield Scene(Person("owner"))
+        transaction.set_rollback(True)
 
 
-@pytest.mark.parametrize("visibility", ANYONE)
-def test_rdf_shows_each_role_what_it_may_see_and_no_less(owner, visibility):
-    scene = Scene(owner)
-    scene.show_as(visibility)
-    checksum = Dataset.objects.get(slug=scene.slug).latest.files.get().file.sha256
-    for role, rights in ROLES.items():
-        for address, may in ((f"/datasets/{scene.slug}", rights), ("/catalog.ttl", set())):
-            text = attempt(scene.clients[role][1], "get", address, Accept="text/turtle").seen
-            shown = {right for right, secret in (SECRETS | {"data": checksum}).items() if secret in text}
-            assert shown == (may | ANYONE[visibility]) & {"metadata", "data"}, (role, address)
+@pytest.fixture
+def scene(shared_scene, db):
+    """Each test runs in a savepoint, and so finds it as it was made."""
+    return shared_scene
 
 
-def test_a_token_that_only_reads_changes_nothing(owner):
-    scene = Scene(owner)
-    owner.user.tokens.update(scope="read")
-    for name, route, view in own_routes("/api/v1/"):
-        for method in changing_methods(view) if NEEDS[name][1] else ():
-            assert attempt(owner.api, method, scene.address(name, route)).refused, name
-    assert owner.api.get(scene.api + "uploads/").status_code == 200
+class TestInTheScene:
+    @pytest.mark.parametrize("visibility", ANYONE)
+    def test_each_role_can_do_exactly_what_the_table_says(self, scene, visibility, monkeypatch):
+        spare_repeated_work(monkeypatch)
+        scene.show_as(visibility)
+
+        def faults(routes, **state):
+            rights = {role: own | ANYONE[visibility] for role, own in ROLES.items()}
+            return "; ".join(one for role in ROLES for one in faults_of(scene, role, rights[role], routes, **state))
+
+        assert faults(own_routes()) == ""
+        for state in ("failed", "discarded"):
+            assert faults(own_routes("/uploads/<"), upload=state) == ""
+        assert scene.owner.post(f"{scene.api}versions/1.1.0/withdrawal/", reason="Wrong.").status_code == 200
+        assert faults(own_routes("<str:number>"), gone=True) == ""
+        assert scene.owner.post(f"{scene.api}erasures/", version="1.1.0").status_code == 202
+        work()
+        assert faults(own_routes("<str:number>"), gone=True) == ""
+
+    @pytest.mark.parametrize("visibility", ANYONE)
+    def test_rdf_shows_each_role_what_it_may_see_and_no_less(self, scene, visibility):
+        scene.show_as(visibility)
+        checksum = Dataset.objects.get(slug=scene.slug).latest.files.get().file.sha256
+        for role, rights in ROLES.items():
+            for address, may in ((f"/datasets/{scene.slug}", rights), ("/catalog.ttl", set())):
+                text = attempt(scene.clients[role][1], "get", address, Accept="text/turtle").seen
+                shown = {right for right, secret in (SECRETS | {"data": checksum}).items() if secret in text}
+                assert shown == (may | ANYONE[visibility]) & {"metadata", "data"}, (role, address)
+
+    def test_a_token_that_only_reads_changes_nothing(self, scene):
+        owner = scene.owner
+        owner.user.tokens.update(scope="read")
+        for name, route, view in own_routes("/api/v1/"):
+            for method in changing_methods(view) if NEEDS[name][1] else ():
+                assert attempt(owner.api, method, scene.address(name, route)).refused, name
+        assert owner.api.get(scene.api + "uploads/").status_code == 200
 
 
 def test_only_an_organisations_editors_add_datasets_to_it(owner, outsider):
