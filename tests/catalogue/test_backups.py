@@ -118,6 +118,34 @@ def test_a_restore_repeats_later_erasures_and_queues_running_jobs(owner, folder)
     assert (report.clean, report.checked, report.unreferenced) == (True, 2, 0)
 
 
+@pytest.mark.parametrize("held", [False, True])
+def test_an_upload_stays_erased_though_the_backup_is_from_before_its_release(owner, folder, held):
+    url = owner.send("notes", b"Write to ada@example.org." if held else b"Third words.", "notes.txt")
+    if held:
+        assert owner.outcome(url)["state"] == "held"
+    back_up(folder)
+    upload = owner.release({"url": url}, reason="She agreed.") if held else owner.outcome(url)
+    assert owner.post(f"{DATASETS}notes/erasures/", version=upload["version"]).status_code == 202
+    lose_everything()
+    restore(folder)
+    assert owner.outcome(url)["state"] == "discarded"
+    assert (Version.objects.count(), len(list(keys.stored_keys()))) == (2, 2)
+
+
+def test_an_erasure_spares_another_version_that_had_the_same_number(owner, folder, tmp_path):
+    back_up(older := tmp_path / "older")
+    number = owner.upload("notes", b"Third words.", "notes.txt")["version"]
+    back_up(folder)
+    lose_everything()
+    restore(older)
+    assert owner.upload("notes", b"Other words.", "notes.txt")["version"] == number
+    assert owner.post(f"{DATASETS}notes/erasures/", version=number).status_code == 202
+    lose_everything()
+    restore(folder)
+    work()
+    assert list(Version.objects.values_list("state", flat=True)) == ["released"] * 3
+
+
 def test_a_restore_refuses_before_it_changes_anything(folder, settings):
     def refused(words):
         with pytest.raises(InputError, match=words):

@@ -9,9 +9,10 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import transaction
 
-from fairline.catalogue import jobs
+from fairline.catalogue import jobs, purging
 from fairline.catalogue.keys import ERASURES as FOLDER
-from fairline.catalogue.models import Dataset, Erasure, Job, User
+from fairline.catalogue.models import Comparison, Dataset, Erasure, Job, Upload, User, Version
+from fairline.catalogue.streams.cuts import drop_discarded
 from fairline.plain import Json
 
 
@@ -52,8 +53,17 @@ def _line(erasure: Erasure) -> str:
         "version": erasure.version.number if erasure.version else "",
         "file": erasure.file.sha256 if erasure.file else "",
         "traces": erasure.traces,
+        "uploads": _uploads_behind(erasure),
     }
     return json.dumps(entry)
+
+
+def _uploads_behind(erasure: Erasure) -> list[str]:
+    """A backup may have them from before they became the version, or made the file."""
+    if not erasure.version_id and not erasure.file_id:
+        return []
+    having = {"version": erasure.version_id} if erasure.version_id else {"files__file": erasure.file_id}
+    return sorted({str(uuid) for uuid in erasure.dataset.uploads.filter(**having).values_list("uuid", flat=True)})
 
 
 def lines() -> list[str]:
@@ -77,12 +87,31 @@ def erase_again() -> None:
 
 @transaction.atomic
 def _repeat(entry: Json, dataset: Dataset) -> None:
+    Dataset.objects.select_for_update().get(pk=dataset.pk)
     erasure = dataset.erasures.create(
         uuid=entry["uuid"],
         # The backup may be older than the account.
         user=User.objects.filter(username=entry["user"]).first() or User.objects.earliest("pk"),
-        version=dataset.versions.filter(number=entry["version"]).first(),
+        version=_version_meant(entry, dataset),
         file=dataset.files.filter(sha256=entry["file"]).first(),
         traces=entry["traces"],
     )
+    if not erasure.file:  # a file that is here is erased wherever it is, which spares the rest of its upload
+        for upload in dataset.uploads.filter(uuid__in=entry.get("uploads", []), version=None):
+            _discard(upload)
     queue(erasure)
+
+
+def _version_meant(entry: Json, dataset: Dataset) -> Version | None:
+    """By its uploads where the entry has them, since a restored catalogue gives its numbers out again."""
+    if entry["version"] and entry.get("uploads"):
+        return dataset.versions.filter(uploads__uuid__in=entry["uploads"]).first()
+    return dataset.versions.filter(number=entry["version"]).first()
+
+
+def _discard(upload: Upload) -> None:
+    blank = {"holds": [], "steps": [], "recipe": {}, "reason": "", "remove": [], "error": ""}
+    Upload.objects.filter(pk=upload.pk).update(state=Upload.State.DISCARDED, **blank)
+    Comparison.objects.filter(upload=upload).delete()
+    drop_discarded(upload)
+    purging.drop(upload.files.all())
