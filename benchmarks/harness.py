@@ -89,7 +89,7 @@ FG_DATA_PROFILING = Peer("fg_data_profiling", ("fg-data-profiling==4.20.0", "set
 
 
 def duration(seconds: float) -> str:
-    return f"{seconds * 1000:.3g} ms" if seconds < 0.1 else f"{seconds:.3g} s"
+    return f"{seconds * 1000:.3g} ms" if seconds < 0.1 else f"{seconds:.3g} s" if seconds < 999 else f"{seconds:,.0f} s"
 
 
 def race(ours: float, theirs: float) -> str:

@@ -8,8 +8,12 @@ from fairline.errors import InputError
 
 if TYPE_CHECKING:
     from fairline.client.loading import load
-    from fairline.toolkit.functions import apply, compare, convert, fingerprint, lineage, profile, read, scan
+    from fairline.toolkit.applying import apply
+    from fairline.toolkit.comparing import compare, fingerprint, lineage
+    from fairline.toolkit.inputs import convert, read
     from fairline.toolkit.learning import baseline
+    from fairline.toolkit.profiling import profile
+    from fairline.toolkit.scanning import scan
 
 __all__ = [
     "InputError",
@@ -24,7 +28,15 @@ __all__ = [
     "read",
     "scan",
 ]
-_MODULES = {"baseline": "fairline.toolkit.learning", "load": "fairline.client.loading"}
+_MODULES = {
+    "client.loading": ["load"],
+    "toolkit.applying": ["apply"],
+    "toolkit.comparing": ["compare", "fingerprint", "lineage"],
+    "toolkit.inputs": ["convert", "read"],
+    "toolkit.learning": ["baseline"],
+    "toolkit.profiling": ["profile"],
+    "toolkit.scanning": ["scan"],
+}
 
 # eco2ai, whose data files Fairline reads, installs pynvml, and torch then warns about it on import.
 warnings.filterwarnings("ignore", "The pynvml package is deprecated")
@@ -32,6 +44,7 @@ warnings.filterwarnings("ignore", "The pynvml package is deprecated")
 
 def __getattr__(name: str) -> Any:
     # Loaded on first use, so that the web process and `--help` start without the numeric libraries.
-    if name in __all__:
-        return getattr(import_module(_MODULES.get(name, "fairline.toolkit.functions")), name)
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(import_module(f"fairline.{module}"), name)
     raise AttributeError(f"module 'fairline' has no attribute {name!r}")

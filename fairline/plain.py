@@ -30,6 +30,12 @@ def plain(value: Any) -> Any:
     return plain(value.tolist()) if hasattr(value, "tolist") else value
 
 
+def as_json(result: object) -> Json:
+    """`plain`, of a dataclass or a map."""
+    converted: Json = plain(result)
+    return converted
+
+
 def read_text(path: Path) -> str:
     try:
         return path.read_text(encoding="utf-8-sig")

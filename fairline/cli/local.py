@@ -165,7 +165,7 @@ def apply(
     mask, and keep_sound=true. `augment` takes an image collection, and writes a zip or a folder.
     """
     from fairline.tables.writing import write_table, writer_for
-    from fairline.toolkit.functions import anonymised_copies, augmented, makes_copies, recipe_from
+    from fairline.toolkit.applying import anonymised_copies, augmented, makes_copies, recipe_from
     from fairline.toolkit.recipes import run_recipe
 
     parameters = dict(map(_setting, settings))

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from fairline.errors import InputError
 from fairline.learning import baselines
 from fairline.plain import Json
-from fairline.toolkit.functions import read
+from fairline.toolkit.inputs import read
 
 
 def baseline(source: Any, target: str, *, out: str | PathLike[str] | None = None, **options: Any) -> Json:
