@@ -61,8 +61,11 @@ def regrouping_holds(upload: Upload, version: VersionChange) -> list[Json]:
     """Someone who is in two versions, in other groups, is in the overlap of both, which may be theirs alone."""
     if not (grouped := _grouped_columns(upload.steps)):
         return []
-    released = upload.dataset.versions.filter(state=Version.State.RELEASED).values_list("steps", flat=True)
-    if not any(map(_grouped_columns, released)):
+    released = upload.dataset.versions.filter(state=Version.State.RELEASED)
+    # What is left after an erasure may be in groups too, though its steps no longer say so.
+    if not any(
+        erased or _grouped_columns(steps) for steps, erased in released.values_list("steps", "uploads__erasure")
+    ):
         return []
     message = (
         "{} puts people into other groups than an earlier version did, and joining the two could single them out. "

@@ -44,6 +44,12 @@ class Intake:
     earlier: dict[str, Reading]  # the latest version's files
     reported: float = 0.0
 
+    def _enter(self, step: Upload.Step) -> None:
+        """Only a change is written, as on SQLite every write makes other workers wait."""
+        if step != self.upload.step:
+            self.upload.step = step
+            self._report(step=step, progress="")
+
     def _report(self, **state: Any) -> None:
         if not Upload.objects.filter(pk=self.upload.pk, state=Upload.State.PROCESSING).update(**state):
             raise CancelledError
@@ -56,14 +62,13 @@ class Intake:
     @contextmanager
     def stage(self, name: str) -> Iterator[None]:
         """Show a pipeline step as under way, and add what it costs to the upload's record."""
-        self._report(step=_STEPS[name], progress="")
+        self._enter(_STEPS[name])
         with metered() as cost:
             yield
         record = next((one for one in self.upload.steps if one.get("stage") == name), None)
         if record is None:
             self.upload.steps.append(record := {"stage": name, "cost": {}})
         record["cost"] = {part: value + record["cost"].get(part, 0) for part, value in plain(cost).items()}
-        self._report(steps=self.upload.steps)
 
     def read_all(self) -> None:
         """Work that an earlier attempt finished is not done again."""
@@ -106,7 +111,7 @@ class Intake:
         self._clean(self.upload.recipe, [table], source.name, None, alone=alone, replaced=replaced)
 
     def _augment(self, source: VersionFile) -> None:
-        self._report(step=Upload.Step.CLEANING)
+        self._enter(Upload.Step.CLEANING)
         settings, progress = augment_settings(self.upload.recipe["augment"]), partial(self._progress, "augment")
         write = partial(run_augment, local_path(source.file.key), settings=settings, zipped=True, progress=progress)
         file, step = self.store.written(source.name, write)
@@ -127,7 +132,7 @@ class Intake:
     ) -> None:
         """Each table's result becomes a file of the upload: all of them, or none. So does the rest of `replaced`."""
         rest = other_members(self.upload, self.store, replaced, name, [one.name for one in tables]) if replaced else []
-        self._report(step=Upload.Step.CLEANING)
+        self._enter(Upload.Step.CLEANING)
         runs = [run_recipe(Recipe.parse(recipe), table, self._progress, self.upload.dataset.key) for table in tables]
         self.upload.steps += [step for run in runs for step in run.steps]
         made = [
@@ -147,6 +152,7 @@ class Intake:
                 return  # another run of the same job got here first
             if original is None or UploadFile.objects.filter(pk=original.pk, superseded=False).update(superseded=True):
                 UploadFile.objects.bulk_create(made)
+                self.upload.save(update_fields=["steps"])  # a later attempt finds the files, and must know their making
 
     def _made_file(self, run: Run, name: str, rules: Json) -> UploadFile:
         reading = self.store.made(run, name, rules)

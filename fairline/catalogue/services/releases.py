@@ -42,7 +42,8 @@ class Proposal:
 def conclude(upload: Upload, proposal: Proposal) -> bool:
     """False if the latest version is no longer the one compared, so that the proposal must be made again."""
     dataset = Dataset.objects.select_for_update().get(pk=upload.dataset_id)
-    upload = Upload.objects.select_for_update().get(pk=upload.pk)
+    steps, upload = upload.steps, Upload.objects.select_for_update().get(pk=upload.pk)
+    upload.steps = steps
     if upload.state != Upload.State.PROCESSING:
         return True  # another run of the same job got here first
     if dataset.latest != proposal.compared_with:
