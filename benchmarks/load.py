@@ -17,7 +17,7 @@ from benchmarks.population import populated, wait_for_none, wait_until_idle
 from tests.support.samples import csv, readings
 from tests.support.service import Service
 
-_READERS, _SECONDS, _DATASETS, _QUEUED = 50, 30, 1000, 60
+_READERS, _SECONDS, _DATASETS, _QUEUED = 50, 30, 1000, 40
 _OPEN_UPLOADS = "SELECT 1 FROM catalogue_upload WHERE state = 'processing'"
 
 
