@@ -15,6 +15,8 @@ _BLOCK_BYTES = 4_000_000
 # The tag of a row or cell that has content. The size that a sheet declares need not be true.
 _PLACED = r"""<(?:[a-zA-Z0-9]+:)?(?:c|row)\s(?:[^<>]*\s)?r\s*=\s*["'][A-Za-z]*[0-9]+["'](?:[^<>]*[^/<>])?>"""
 _PLACE = r"""\sr\s*=\s*["'](?<letters>[A-Za-z]*)(?<row>[0-9]+)"""
+# Past column Z or row 999,999. A sheet without such a place is within the limit, and need not be measured.
+_FAR = r"""\sr\s*=\s*["'](?:[A-Za-z]{2}|[A-Za-z]?[0-9]{7})"""
 
 
 def check_spans(archive: ZipFile) -> None:
@@ -24,7 +26,9 @@ def check_spans(archive: ZipFile) -> None:
                 _OpenDocument().check(content)
         elif name.lower().startswith("xl/") and "sheet" in name.lower() and not name.endswith(".bin"):
             with archive.open(name) as sheet:
-                _check_excel(sheet)
+                if any(pl.Series([block]).str.contains(_FAR).item() for block in _whole_tags(sheet)):
+                    sheet.seek(0)
+                    _check_excel(sheet)
 
 
 def _check(width: float, height: float) -> None:

@@ -15,7 +15,7 @@ from fairline.phrases import counted, listed, quoted
 from fairline.tables.reading.archives import ZIP_DAMAGE
 
 _BLOCK_BYTES = 4_000_000
-_ANY_FORMULA = re.compile(rb"[<:]f[ >/]")
+_ANY_FORMULA = re.compile(rb"f[ >/](?<=[<:]f.)")  # a pattern that starts with a letter is found far sooner
 _NO_RESULT = re.compile(
     rb"<(?:\w+:)?c\b(?P<attributes>[^<>]*)>\s*"
     rb"<(?:\w+:)?f\b[^<>]*(?:/>|>[^<]*</(?:\w+:)?f>)\s*"
