@@ -2,6 +2,7 @@ import gc
 import subprocess
 
 import pytest
+from django.db import connection
 from hypothesis import settings as hypothesis_settings
 
 from tests.support.browser import DESK, find_chromium, launch, sign_in
@@ -11,6 +12,14 @@ from tests.support.service import COMMAND, Service
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "only_on(database): left to the run on that database. CI has one on each.")
+
+
+def pytest_collection_modifyitems(items):
+    items[:] = [item for item in items if all(connection.vendor in one.args for one in item.iter_markers("only_on"))]
 
 
 def pytest_collection_finish():

@@ -155,9 +155,9 @@ def _largest(counts: Rows) -> Rows:
     """The places of the largest counts; of equal ones, the first."""
     # Most counts are 1 in the columns that have the most of them, so those are left out of the sorting.
     repeated = np.flatnonzero(counts > 1)
-    places: Rows = np.concatenate([repeated, np.flatnonzero(counts[: len(repeated) + MOST_FREQUENT] == 1)])
-    places = places[counts[places] >= np.sort(counts[places])[-MOST_FREQUENT:][0]]
-    return places[np.argsort(-counts[places], kind="stable")][:MOST_FREQUENT]
+    places = np.concatenate([repeated, np.flatnonzero(counts[: len(repeated) + MOST_FREQUENT] == 1)])
+    leading: Rows = places[counts[places] >= np.sort(counts[places])[-MOST_FREQUENT:][0]]
+    return leading[np.argsort(-counts[leading], kind="stable")][:MOST_FREQUENT]
 
 
 def _count(profile: ColumnProfile, top_values: list[Any], counts: Rows, top: Rows) -> None:

@@ -94,7 +94,7 @@ def test_a_catalogue_that_has_gone_back_does_not_replace_a_later_backup(owner, f
     assert back_up(older)[1] == 1
 
 
-@pytest.mark.skipif(connection.vendor != "sqlite", reason="only SQLite can be checked")
+@pytest.mark.only_on("sqlite")  # PostgreSQL has no such check
 def test_a_damaged_database_does_not_replace_a_good_backup(folder):
     back_up(folder)
     with connection.constraint_checks_disabled(), connection.cursor() as cursor:

@@ -180,7 +180,7 @@ def test_bytes_that_arrive_again_just_before_they_are_collected_stay(owner, monk
     assert content_of(key) == body
 
 
-@pytest.mark.skipif(connection.vendor == "sqlite", reason="SQLite has one writer at a time")
+@pytest.mark.only_on("postgresql")  # SQLite has one writer at a time
 def test_bytes_that_arrive_again_just_as_they_expire_stay(owner):
     slug, body, sending = owner.create(), b"Sent twice.", []
     owner.post(owner.send(slug, body, "notes.txt") + "discard/")

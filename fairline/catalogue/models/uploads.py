@@ -74,6 +74,9 @@ class Upload(models.Model):
     def __str__(self) -> str:
         return str(self.uuid)
 
+    def get_absolute_url(self) -> str:
+        return reverse("upload", args=[self.dataset.slug, self.uuid])
+
     @property
     def is_cut(self) -> bool:
         """Whether it is a period of a stream."""
@@ -83,9 +86,6 @@ class Upload(models.Model):
     def is_erasure(self) -> bool:
         """Whether it is released data with someone taken out, and so holds nothing new."""
         return hasattr(self, "erasure")
-
-    def get_absolute_url(self) -> str:
-        return reverse("upload", args=[self.dataset.slug, self.uuid])
 
     @property
     def title(self) -> str:
