@@ -52,7 +52,7 @@ def open_findings(upload: Upload, name: str, reading: Reading) -> list[Finding]:
     if decisions and _is_raw(upload, reading):
         # A short file may have too little for the scan to know a column again.
         known = {(finding.table, finding.column) for finding in found}
-        found += [one for one in treated_before(name, reading, decisions) if (one.table, one.column) not in known]
+        found += [one for one in treated_before(name, reading, upload) if (one.table, one.column) not in known]
     return found
 
 

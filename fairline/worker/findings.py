@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 
 from fairline.anonymisation.scan import PROPERTY
-from fairline.catalogue.models import Reading
+from fairline.catalogue.models import Reading, StoredTable, Upload, UploadFile
 from fairline.catalogue.services.review import KEEP
 from fairline.phrases import quoted
 from fairline.plain import Json
 
+_COPIES_RECALLED = 100
 _ROLES = ("quasi_identifier", "sensitive")  # the kinds that are roles too
 
 
@@ -54,15 +55,28 @@ def treated_columns(decisions: dict[str, str]) -> set[str]:
     return {column for _, kind, column in _treated(decisions) if kind != "sensitive"}
 
 
-def treated_before(name: str, reading: Reading, decisions: dict[str, str]) -> list[Finding]:
-    """The earlier findings that were treated, in columns that this file has too."""
-    message = "Personal data in {}, column {}: it was treated before."
+def treated_before(name: str, reading: Reading, upload: Upload) -> list[Finding]:
+    """The earlier findings that were treated, in this file's columns. Another table's `name` may be a town's."""
+    decisions, message = upload.dataset.decisions, "Personal data in {}, column {}: it was treated before."
+    copied, treated = _copied_columns(upload), treated_columns(decisions)
     return [
         Finding(key, message.format(name, quoted(column)), kind, column, table, kind if kind in _ROLES else "")
         for table, columns in reading.tables.values_list("name", "columns")
+        if upload.is_cut or any(_mostly_among(dict(columns).keys() - treated, earlier) for earlier in copied)
         for key, kind, column in _treated(decisions)
         if column in dict(columns)
     ]
+
+
+def _copied_columns(upload: Upload) -> list[set[str]]:
+    """Of each table that was lately released as an anonymised copy."""
+    copies = UploadFile.objects.filter(upload__dataset=upload.dataset, anonymised=True).values("reading")
+    tables = StoredTable.objects.filter(reading__in=copies).order_by("-pk")[:_COPIES_RECALLED]
+    return [set(dict(columns)) for columns in tables.values_list("columns", flat=True)]
+
+
+def _mostly_among(names: set[str], others: set[str]) -> bool:
+    return 2 * len(names & others) >= len(names)
 
 
 def _message(where: str, kind: str, example: str) -> str:

@@ -271,6 +271,14 @@ def test_a_treated_column_is_treated_again_where_the_scan_alone_would_miss_it(ow
     assert "k-anonymise" in [step.get("operation") for step in steps]
 
 
+def test_another_table_with_a_treated_heading_is_left_as_it_is(owner):
+    slug = owner.create()
+    owner.release(owner.upload(slug, patients(0, 300)), anonymised=True)
+    depots = pl.DataFrame({"depot": range(20), "postcode": range(4000, 4020), "vans": [3, 5] * 10})
+    upload = owner.upload(slug, depots, "depots.csv", confirm=True)
+    assert body_of(owner.api.get(upload["files"][0]["download_url"])) == depots.write_csv().encode()
+
+
 def test_people_are_not_put_into_other_groups_without_a_review(owner):
     slug = owner.create()
     owner.release(owner.upload(slug, patients(0, 300)), anonymised=True)
