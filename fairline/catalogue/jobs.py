@@ -61,7 +61,7 @@ def enqueue(kind: Job.Kind, subject: int, lane: str = "", not_before: datetime |
 
 def enqueue_for_dataset(kind: Job.Kind, subject: int, dataset_id: int) -> None:
     # Under the dataset's lock, jobs commit in the order of their numbers, which is the order they run in.
-    Dataset.objects.select_for_update().get(pk=dataset_id)
+    Dataset.lock(dataset_id)
     enqueue(kind, subject, lane=f"dataset {dataset_id}")
 
 

@@ -64,7 +64,7 @@ def store_file(dataset: Dataset, content: "DjangoFile[Any]", checksum: str = "")
     """The row comes first, under the lock that deleting takes, so bytes that are found here then stay."""
     sha256, arrival = checksum or checksum_of(content), {"size": content.size, "touched": timezone.now()}
     with transaction.atomic():
-        Dataset.objects.select_for_update().get(pk=dataset.pk)
+        Dataset.lock(dataset.pk)
         file, _ = dataset.files.update_or_create(sha256=sha256, defaults=arrival)
     file.dataset = dataset
     if problem_with(file.key, sha256):  # a damaged copy must not stand in for the sound bytes at hand

@@ -64,7 +64,7 @@ def _register(subject: Subject) -> None:
 @transaction.atomic
 def _adopt(subject: Subject, registration: Registration) -> None:
     """Only now, so that no page shows a DOI that does not resolve."""
-    dataset = Dataset.objects.select_for_update().get(pk=subject.dataset.pk)
+    dataset = Dataset.lock(subject.dataset.pk)
     holder = subject.exact.version if subject.exact else subject.dataset
     if type(holder).objects.filter(pk=holder.pk, doi="").update(doi=registration.doi):
         holder.doi = registration.doi

@@ -3,12 +3,15 @@
 from django import template
 from django.conf import settings
 from django.forms import BaseForm
+from django.urls import reverse
+from django.utils.html import format_html
 from django.utils.safestring import SafeString
 from django.utils.text import Truncator
 from markdown_it import MarkdownIt
 
 from fairline import phrases
 from fairline.catalogue.licences import licence_url, terms_in_words
+from fairline.catalogue.services.baselines import score_movement
 from fairline.catalogue.services.images import collection_files
 from fairline.catalogue.vocabularies import THEMES, languages
 from fairline.provenance.vocabulary import TERMS
@@ -23,6 +26,7 @@ register.filter(phrases.cost_in_words)
 register.filter(charts.before_and_after)
 register.filter(licence_url)
 register.filter(collection_files)
+register.filter(score_movement)
 register.filter(terms_in_words)
 register.filter(charts.histogram)
 register.filter(charts.overlay)
@@ -42,6 +46,21 @@ def catalogue_title() -> str:
 @register.simple_tag
 def sign_up_is_open() -> bool:
     return bool(settings.SIGN_UP == "open")
+
+
+@register.simple_tag(takes_context=True)
+def sign_in_url(context: template.RequestContext) -> str:
+    """It leads back to this page, with its search or its filters."""
+    request, form = context.request, reverse("account_login")
+    here = request.get_full_path()
+    return here if request.path == form else reverse("account_login", query={"next": here})
+
+
+@register.simple_tag(takes_context=True)
+def tab_link(context: template.Context, label: str, route: str, *arguments: str, name: str = "") -> SafeString:
+    """It is marked when the page's `tab` is its name, which by default is its route's."""
+    mark = SafeString(' aria-current="page"' if context.get("tab") == (name or route) else "")
+    return format_html('<a href="{}"{}>{}</a>', reverse(route, args=arguments), mark, label)
 
 
 @register.filter

@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from fairline.catalogue.models import Baseline, BaselineCheck
+from fairline.catalogue.models import Baseline, BaselineCheck, Dataset
 from fairline.catalogue.outages import refusal
 from fairline.catalogue.parts import open_table
 from fairline.catalogue.services import learning
@@ -37,7 +37,7 @@ def train_baseline(baseline_id: int) -> None:
     with transaction.atomic():
         kept = learning.keep(baseline, fitted.model, report=fitted.report, cost=plain(cost), started=started)
         if kept and baseline.shared:
-            announce(learning.lock(baseline.dataset_id))
+            announce(Dataset.lock(baseline.dataset_id))
 
 
 def while_wanted(waiting: QuerySet[Any]) -> Callable[..., None]:

@@ -54,7 +54,7 @@ def _erase(erasure: Erasure, dataset: Dataset) -> None:
     stream = StreamErasure(erasure, dataset.stream) if hasattr(dataset, "stream") else None
     remaining += stream.prepare(versions) if stream else []
     with transaction.atomic():
-        dataset = Dataset.objects.select_for_update().get(pk=dataset.pk)
+        dataset = Dataset.lock(dataset.pk)
         if not Erasure.objects.filter(pk=erasure.pk, erased__isnull=True).exists():
             return  # another run of the same job got here first
         _empty_uploads(dataset, readings, names, originals=bool(erasure.traces))

@@ -1,6 +1,8 @@
 """Requests, grants, embargoes, review links, withdrawal and following."""
 
+import re
 from datetime import timedelta
+from html import unescape
 
 import feedparser
 import pytest
@@ -8,7 +10,9 @@ from django.core import mail
 from django.test import Client
 from django.utils import timezone
 
-from fairline.catalogue.models import Change, Dataset, Job, ReviewLink, User
+from fairline.catalogue.models import Change, Comparison, Dataset, Job, ReviewLink, User
+from fairline.catalogue.services import comparisons
+from fairline.catalogue.services.withdrawal import withdraw_version
 from fairline.worker.runner import work
 from tests.support.catalogue import DATASETS, body_of
 from tests.support.samples import readings, without_tenth
@@ -96,6 +100,36 @@ def test_a_withdrawn_version_is_a_tombstone_and_leaves_every_comparison(owner, c
     assert client.get(f"{DATASETS}{slug}/").json()["latest"] == "1.0.0"
     again = owner.upload(slug, readings(40).head(39))
     assert (again["comparison"]["old_version"], again["version"] > "2.0.0") == ("1.0.0", True)
+
+
+def test_a_version_after_only_withdrawn_ones_is_not_called_the_first(owner, slug):
+    assert "This is the first version." in owner.browser.get(f"/datasets/{slug}").text
+    owner.post(f"{DATASETS}{slug}/versions/1.0.0/withdrawal/", reason="The wrong file.")
+    assert owner.upload(slug, readings(50))["version"] == "2.0.0"
+    for page in ("", "/versions", "/versions/2.0.0/comparison"):
+        text = owner.browser.get(f"/datasets/{slug}{page}").text
+        assert ("first version" in text, "nothing to compare it with" in text) == (False, True)
+
+
+def test_a_comparison_asked_for_just_as_a_version_is_withdrawn_is_not_made(owner, slug, monkeypatch):
+    owner.upload(slug, readings(41))
+    owner.upload(slug, readings(42))
+    request = comparisons._request
+
+    def after_a_withdrawal(old, new):
+        withdraw_version(owner.user, slug, old.number, "The wrong file.")
+        return request(old, new)
+
+    monkeypatch.setattr(comparisons, "_request", after_a_withdrawal)
+    assert owner.api.get(f"{DATASETS}{slug}/versions/1.2.0/comparison/?with=1.0.0").status_code == 410
+    assert not Comparison.objects.filter(old__number="1.0.0").exists()
+
+
+def test_signing_in_leads_back_to_the_same_search(outsider, client):
+    link = unescape(re.search(r'href="([^"]+)">Sign in', client.get("/?q=river+levels&sort=title").text)[1])
+    assert link in unescape(client.get(link).text)
+    back = client.post(link, {"login": "outsider", "password": outsider.password})
+    assert back.url == "/?q=river+levels&sort=title"
 
 
 def test_followers_hear_of_versions_while_they_may(owner, outsider, slug):

@@ -1,4 +1,5 @@
 from secrets import token_hex
+from typing import Self
 from uuid import uuid4
 
 from django.db import models
@@ -49,6 +50,11 @@ class Dataset(Description):
 
     def get_absolute_url(self) -> str:
         return reverse("dataset", args=[self.slug])
+
+    @classmethod
+    def lock(cls, pk: int) -> Self:
+        """Its row as it is now. Whoever else would change the dataset or its parts waits for this transaction."""
+        return cls.objects.select_for_update().get(pk=pk)
 
     @property
     def embargoed(self) -> bool:

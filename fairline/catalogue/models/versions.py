@@ -10,7 +10,7 @@ from fairline.catalogue.models.files import NamedFile, Reading, StoredTable
 from fairline.catalogue.models.people import User
 from fairline.catalogue.models.uploads import Upload
 from fairline.plain import Json
-from fairline.versioning.labels import Bump, Relation
+from fairline.versioning.labels import FIRST_VERSION, Bump, Relation
 
 RELATIONS = [(relation.value, relation.value) for relation in Relation]
 _BUMPS = [(bump.value, bump.value) for bump in Bump]
@@ -54,6 +54,13 @@ class Version(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("version", args=[self.dataset.slug, self.number])
+
+    @property
+    def why_unlabelled(self) -> str:
+        """For a version that has no previous one, and so no relation, bump or comparison."""
+        if self.number == FIRST_VERSION:
+            return "This is the first version."
+        return "Every earlier version had been taken down, so there was nothing to compare it with."
 
 
 class VersionFile(NamedFile):

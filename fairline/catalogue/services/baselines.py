@@ -90,7 +90,7 @@ def delete_baseline(user: User, slug: str, uuid: UUID) -> None:
     baseline = find_baseline(user, slug, uuid)
     if not may_delete(baseline):
         raise PermissionDenied("Only the dataset's maintainers can do this.")
-    dataset = learning.lock(baseline.dataset_id)
+    dataset = Dataset.lock(baseline.dataset_id)
     dataset.baselines.filter(pk=baseline.pk).delete()
     if baseline.shared:
         audit.note(user, f"deleted a baseline of version {baseline.version.number}", dataset)

@@ -11,7 +11,7 @@ from fairline.catalogue import jobs
 from fairline.catalogue.access import Access, Visitor
 from fairline.catalogue.job_lengths import is_long
 from fairline.catalogue.lookups import find_file, find_table, find_version, still_served
-from fairline.catalogue.models import ChangeIndex, Comparison, Job, StoredTable, Version
+from fairline.catalogue.models import ChangeIndex, Comparison, Dataset, Job, StoredTable, Version
 from fairline.catalogue.parts import open_parts, open_table
 from fairline.errors import ConflictError
 
@@ -24,13 +24,21 @@ def find_comparison(user: Visitor, slug: str, number: str, other: str = "") -> t
     version = find_version(user, slug, number, Access.DATA)
     old = find_version(user, slug, other, Access.DATA) if other else version.previous
     if old is None:
-        raise Http404("This is the first version, so there is nothing before it.")
+        raise Http404(version.why_unlabelled)
     if (comparison := Comparison.objects.filter(old=still_served(old), new=version).first()) is None:
-        with transaction.atomic():
-            comparison, created = Comparison.objects.get_or_create(old=old, new=version)
-            if created:
-                _enqueue(comparison)
+        comparison = _request(old, version)
     return version, comparison
+
+
+@transaction.atomic
+def _request(old: Version, new: Version) -> Comparison:
+    """Under the lock that withdrawal and erasure take, or it could outlive a version that went a moment ago."""
+    for version in Dataset.lock(new.dataset_id).versions.filter(pk__in=[old.pk, new.pk]):
+        still_served(version)
+    comparison, created = Comparison.objects.get_or_create(old=old, new=new)
+    if created:
+        _enqueue(comparison)
+    return comparison
 
 
 def _enqueue(comparison: Comparison) -> None:

@@ -114,5 +114,5 @@ def _await_embargo(dataset: Dataset) -> None:
 @transaction.atomic
 def announce_embargo_end(dataset_id: int) -> None:
     """The policy goes by the calendar. This tells whatever follows the change log."""
-    dataset = Dataset.objects.select_for_update().get(pk=dataset_id)
+    dataset = Dataset.lock(dataset_id)
     _record_edit(dataset, changelog.locked_children(dataset) if _is_open(dataset) else [])

@@ -87,7 +87,7 @@ def erase_again() -> None:
 
 @transaction.atomic
 def _repeat(entry: Json, dataset: Dataset) -> None:
-    Dataset.objects.select_for_update().get(pk=dataset.pk)
+    Dataset.lock(dataset.pk)
     erasure = dataset.erasures.create(
         uuid=entry["uuid"],
         # The backup may be older than the account.

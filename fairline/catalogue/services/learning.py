@@ -68,14 +68,9 @@ def find_input(version: Version, file: str | None, table: str | None) -> Input:
     raise Http404("This version has no such table.")
 
 
-def lock(dataset_id: int) -> Dataset:
-    """Withdrawal and erasure hold this lock too, so nothing learnt can outlive its input."""
-    return Dataset.objects.select_for_update().get(pk=dataset_id)
-
-
 def admit(user: User, version: Version) -> None:
     """Call it in the transaction that adds the work."""
-    lock(version.dataset_id)
+    Dataset.lock(version.dataset_id)  # withdrawal and erasure take it too, so nothing learnt outlives its input
     version.refresh_from_db(fields=["state"])
     still_served(version)
     waiting = sum(model.objects.filter(user=user, **UNFINISHED).count() for model in (Baseline, SyntheticSample))
@@ -90,7 +85,7 @@ def enqueue(kind: Job.Kind, subject: int) -> None:
 
 def keep(result: Baseline | SyntheticSample, content: bytes, **fields: Any) -> bool:
     """Store a job's outcome, in a transaction. False if the row has gone, or another run of the job came first."""
-    dataset = lock(result.dataset_id)
+    dataset = Dataset.lock(result.dataset_id)
     waiting = type(result).objects.filter(pk=result.pk, **UNFINISHED)
     if not waiting.exists():
         return False

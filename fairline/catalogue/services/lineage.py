@@ -25,7 +25,7 @@ def overrule_relation(user: User, slug: str, number: str, relation: str, reason:
     version = find_version(user, slug, number, Access.MAINTAIN)
     _check(relation, VERSION_RELATIONS)
     if version.previous is None:
-        raise InputError("The first version has no relation to overrule.")
+        raise InputError(f"{version.why_unlabelled} It has no relation to overrule.")
     version.relation, version.overruled_by, version.overruled_because = relation, user, reason
     version.save(update_fields=["relation", "overruled_by", "overruled_because"])
     audit.note(user, f"set the relation of version {version.number} to {relation}", version.dataset)

@@ -13,7 +13,7 @@ from fairline.catalogue import audit, notices
 from fairline.catalogue.access import Access, Visitor, find_dataset, find_dataset_to_sell, is_marketplace
 from fairline.catalogue.models import Agreement, AgreementGrant, Dataset, User
 from fairline.catalogue.models.people import in_days
-from fairline.catalogue.services.market_offers import lock, offers_of
+from fairline.catalogue.services.market_offers import offers_of
 from fairline.errors import ConflictError
 
 
@@ -45,7 +45,7 @@ def find_agreement(user: Visitor, dataset: Dataset, uuid: UUID) -> Agreement:
 def accept_offer(user: User, slug: str, uuid: UUID, revision: int | None = None) -> Agreement:
     """`revision` is the one that the user has read."""
     dataset = find_dataset(user, slug)
-    lock(dataset)
+    Dataset.lock(dataset.pk)
     offer = get_object_or_404(offers_of(dataset), uuid=uuid)
     if offer.state != "open":
         raise ConflictError(f"This offer cannot be accepted now: it is {offer.state}.")
@@ -69,7 +69,7 @@ def accept_offer(user: User, slug: str, uuid: UUID, revision: int | None = None)
 def confirm_agreement(user: User, slug: str, uuid: UUID) -> Agreement:
     """Say that it has been paid for. Saying so again changes nothing."""
     dataset = find_dataset_to_sell(user, slug, or_maintain=True)
-    lock(dataset)
+    Dataset.lock(dataset.pk)
     agreement = find_agreement(user, dataset, uuid)
     if agreement.user == user and dataset.access < Access.MAINTAIN:
         # That would give it access that outlasts its authorisation.
@@ -93,7 +93,7 @@ def _start(grant: AgreementGrant, confirmed_by: User | None = None) -> None:
 def revoke_agreement(user: User, slug: str, uuid: UUID) -> Agreement:
     """End its grant, or turn down a pending one. The agreement stays on record."""
     dataset = find_dataset(user, slug)
-    lock(dataset)
+    Dataset.lock(dataset.pk)
     agreement = get_object_or_404(agreements_of(user, dataset), uuid=uuid)
     if not agreement.grant.revoked:
         if agreement.user != user:

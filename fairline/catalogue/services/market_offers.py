@@ -44,15 +44,10 @@ def current_offers(dataset: Dataset) -> list[Offer]:
     return list(dataset.offers.current()) if loaded is None else loaded
 
 
-def lock(dataset: Dataset) -> None:
-    """Whatever changes a dataset's offers, agreements or marketplaces takes its turn."""
-    Dataset.objects.select_for_update().only("pk").get(pk=dataset.pk)
-
-
 @transaction.atomic
 def make_offer(user: User, slug: str, **terms: Any) -> Offer:
     dataset = find_dataset(user, slug, Access.MAINTAIN)
-    lock(dataset)
+    Dataset.lock(dataset.pk)
     if dataset.remote:
         raise ConflictError("A harvested dataset's files are elsewhere, so it cannot be offered here.")
     if dataset.offers.filter(withdrawn=False).count() >= _MOST_OFFERS:
@@ -88,7 +83,7 @@ def withdraw_offer(user: User, slug: str, uuid: UUID) -> None:
 
 def _locked_offer(user: User, slug: str, uuid: UUID) -> Offer:
     dataset = find_dataset(user, slug, Access.MAINTAIN)
-    lock(dataset)
+    Dataset.lock(dataset.pk)
     return get_object_or_404(dataset.offers, uuid=uuid)
 
 

@@ -17,9 +17,8 @@ from fairline.catalogue import audit, notices
 from fairline.catalogue.access import Access, Visitor, find_buyers_version, find_dataset, find_dataset_to_sell
 from fairline.catalogue.links import link
 from fairline.catalogue.lookups import find_user, still_served
-from fairline.catalogue.models import BuyerGrant, Marketplace, User, Version, VersionFile
+from fairline.catalogue.models import BuyerGrant, Dataset, Marketplace, User, Version, VersionFile
 from fairline.catalogue.models.people import MOST_DAYS, in_days
-from fairline.catalogue.services.market_offers import lock
 from fairline.errors import ConflictError, InputError
 
 URL_SECONDS = 15 * 60
@@ -50,7 +49,7 @@ def authorise(user: User, slug: str, username: str) -> None:
 def deauthorise(user: User, slug: str, username: str) -> None:
     """Its buyers' grants end for good: authorising it again revives no old URL."""
     dataset, seller = find_dataset(user, slug, Access.MAINTAIN), find_user(username)
-    lock(dataset)
+    Dataset.lock(dataset.pk)
     if dataset.marketplaces.filter(user=seller).delete()[0]:
         BuyerGrant.objects.valid().filter(dataset=dataset, marketplace=seller).update(revoked=timezone.now())
         audit.note(user, f"ended the authorisation of the marketplace {username}", dataset)
@@ -70,7 +69,7 @@ def find_buyer_grant(user: Visitor, slug: str, uuid: UUID) -> BuyerGrant:
 
 @transaction.atomic
 def grant_to_buyer(user: User, slug: str, buyer: str, versions: str, expires: datetime) -> BuyerGrant:
-    lock(find_dataset(user, slug))  # before the check, so that no grant slips past the end of the authorisation
+    Dataset.lock(find_dataset(user, slug).pk)  # before the check, so that no grant outlasts the authorisation
     dataset = find_dataset_to_sell(user, slug)
     grant = BuyerGrant(dataset=dataset, marketplace=user, buyer=buyer, versions=versions, expires=expires)
     grant.clean_fields(exclude=["dataset", "marketplace"])

@@ -41,7 +41,7 @@ class Proposal:
 @transaction.atomic
 def conclude(upload: Upload, proposal: Proposal) -> bool:
     """False if the latest version is no longer the one compared, so that the proposal must be made again."""
-    dataset = Dataset.objects.select_for_update().get(pk=upload.dataset_id)
+    dataset = Dataset.lock(upload.dataset_id)
     steps, upload = upload.steps, Upload.objects.select_for_update().get(pk=upload.pk)
     upload.steps = steps
     if upload.state != Upload.State.PROCESSING:

@@ -56,7 +56,7 @@ def find_sample(user: Visitor, slug: str, uuid: UUID) -> SyntheticSample:
 
 def _to_change(user: User, slug: str, uuid: UUID) -> SyntheticSample:
     dataset = find_dataset(user, slug, Access.MAINTAIN)
-    learning.lock(dataset.pk)
+    Dataset.lock(dataset.pk)
     return get_object_or_404(samples_of(dataset), uuid=uuid)
 
 

@@ -47,14 +47,14 @@ def find_source(user: Visitor, slug: str, pk: int) -> Source:
 
 def _locked(user: User, slug: str, pk: int) -> Source:
     """The dataset is locked before its source, as everywhere."""
-    dataset = Dataset.objects.select_for_update().get(pk=find_source(user, slug, pk).dataset_id)
+    dataset = Dataset.lock(find_source(user, slug, pk).dataset_id)
     return get_object_or_404(dataset.sources.select_for_update(), pk=pk)
 
 
 @transaction.atomic
 def add_source(user: User, slug: str, url: str, *, record: Dataset | None = None, **settings: Any) -> Source:
     """Its first check starts at once."""
-    dataset = Dataset.objects.select_for_update().get(pk=find_dataset(user, slug, Access.MAINTAIN).pk)
+    dataset = Dataset.lock(find_dataset(user, slug, Access.MAINTAIN).pk)
     refuse_harvested_upload(dataset)
     if dataset.sources.count() >= MOST_SOURCES:
         raise ConflictError(f"A dataset can follow {MOST_SOURCES} addresses at most.")

@@ -56,7 +56,7 @@ def submit_upload(
     stored = _store(dataset, [*files, *joined], [*checksums, *map(checksum_of, joined)], sha256, removes=bool(remove))
     with transaction.atomic():
         quotas.check_files(dataset, {file.sha256: file.size for file in stored.values()}, lock=True)
-        Dataset.objects.select_for_update().get(pk=dataset.pk)
+        Dataset.lock(dataset.pk)
         if earlier := _sent_before(dataset, user, key, digest):  # its twin arrived at the same time
             return earlier
         upload = dataset.uploads.create(user=user, idempotency_key=key, request_digest=digest, doubt=doubt, **choices)

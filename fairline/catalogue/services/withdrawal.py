@@ -19,7 +19,7 @@ def withdraw_version(user: User, slug: str, number: str, reason: str) -> Version
     version = find_version(user, slug, number, Access.MAINTAIN)
     if not reason.strip():
         raise InputError("Give the reason for the withdrawal.")
-    dataset = Dataset.objects.select_for_update().get(pk=version.dataset_id)
+    dataset = Dataset.lock(version.dataset_id)
     dataset.versions.filter(pk=version.pk).update(withdrawn_because=reason.strip())
     audit.note(user, f"withdrew version {version.number}", dataset)
     take_down(dataset, [version], Version.State.WITHDRAWN)

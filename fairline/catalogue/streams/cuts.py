@@ -39,7 +39,7 @@ def request_cut(user: User, slug: str) -> Upload:
 
 def locked_stream(dataset_id: int) -> Stream:
     """The dataset's lock guards its stream and parts."""
-    dataset = Dataset.objects.select_for_update().get(pk=dataset_id)
+    dataset = Dataset.lock(dataset_id)
     stream = Stream.objects.defer("monitor").get(dataset=dataset)
     stream.dataset = dataset
     return stream

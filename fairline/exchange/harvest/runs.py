@@ -114,13 +114,8 @@ def _batches(keys: list[str]) -> Iterator[list[str]]:
 def _our_own(batch: dict[str, Entry]) -> set[str]:
     """The records that go by one of our addresses or identifiers."""
     home = absolute("/datasets/")
-    names = [
-        (key, text(name))
-        for key, entry in batch.items()
-        for name in many([entry.get(part) for part in ("identifier", "original", "iri", "landing_page", "aliases")])[
-            :20
-        ]
-    ]
+    parts = ("identifier", "original", "iri", "landing_page", "aliases")
+    names = [(key, text(name)) for key, entry in batch.items() for name in many(list(map(entry.get, parts)))[:20]]
     claims = [(key, found[1]) for key, name in names if (found := _UUID.fullmatch(name))]
     known = set(map(str, Dataset.objects.filter(uuid__in=[uuid for _, uuid in claims]).values_list("uuid", flat=True)))
     return {key for key, name in names if name.startswith(home)} | {key for key, uuid in claims if uuid in known}

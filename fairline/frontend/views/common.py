@@ -9,11 +9,14 @@ from django.core.paginator import Page, Paginator
 from django.forms import Form
 from django.http import HttpRequest, HttpResponse
 from django.utils.cache import patch_vary_headers
+from django.views.decorators.http import require_http_methods
 
 from fairline.catalogue.access import Access
 from fairline.catalogue.models import Dataset, User, Version
 from fairline.errors import InputError
 from fairline.provenance import rdf
+
+read_or_post = require_http_methods(["GET", "HEAD", "POST"])
 
 
 def signed_in(request: HttpRequest) -> User:
@@ -33,8 +36,8 @@ def about(dataset: Dataset, tab: str, version: Version | None = None) -> dict[st
     }
 
 
-def page_of(request: HttpRequest, items: Any, size: int = 50) -> "Page[Any]":
-    return Paginator(items, size).get_page(request.GET.get("page"))
+def page_of(request: HttpRequest, items: Any, size: int = 50, parameter: str = "page") -> "Page[Any]":
+    return Paginator(items, size).get_page(request.GET.get(parameter))
 
 
 def negotiated(

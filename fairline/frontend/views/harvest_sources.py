@@ -7,15 +7,14 @@ from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
-from django.views.decorators.http import require_http_methods, require_safe
+from django.views.decorators.http import require_safe
 
 from fairline.catalogue.access import find_organisation
 from fairline.catalogue.models import HarvestRun, HarvestSource, Membership
 from fairline.catalogue.services import harvests
 from fairline.frontend.forms.base import Form
-from fairline.frontend.views.common import Actions, page_of, signed_in
+from fairline.frontend.views.common import Actions, page_of, read_or_post, signed_in
 
-_read_or_post = require_http_methods(["GET", "HEAD", "POST"])
 _FIELDS = forms.fields_for_model(HarvestSource, ["url", "every_hours", "private"])
 
 
@@ -23,7 +22,7 @@ class SourceForm(Form):
     url, every_hours, private = _FIELDS.values()
 
 
-@_read_or_post
+@read_or_post
 @login_required
 def sources(request: HttpRequest, organisation: str) -> HttpResponse:
     owner, actions = find_organisation(request.user, organisation, Membership.Role.ADMIN), Actions(request)
@@ -34,7 +33,7 @@ def sources(request: HttpRequest, organisation: str) -> HttpResponse:
     return render(request, "frontend/harvest_sources.html", context | {"tab": "harvests"})
 
 
-@_read_or_post
+@read_or_post
 @login_required
 def source(request: HttpRequest, organisation: str, pk: int) -> HttpResponse:
     found = harvests.find_source(request.user, organisation, pk)

@@ -7,7 +7,6 @@ from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
-from django.views.decorators.http import require_http_methods
 
 from fairline.catalogue.access import Access
 from fairline.catalogue.lookups import find_version
@@ -15,7 +14,7 @@ from fairline.catalogue.models import StoredCollection
 from fairline.catalogue.services import images
 from fairline.frontend.forms.base import Form
 from fairline.frontend.forms.steps import field_for
-from fairline.frontend.views.common import about, errors_into, page_of, signed_in
+from fairline.frontend.views.common import about, errors_into, page_of, read_or_post, signed_in
 from fairline.plain import Json
 
 _ON_A_PAGE = 48
@@ -39,7 +38,7 @@ class AugmentForm(Form):
         )
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
+@read_or_post
 def gallery(request: HttpRequest, slug: str, number: str) -> HttpResponse:
     version = find_version(request.user, slug, number, Access.DATA)
     user = signed_in(request) if request.method == "POST" else None

@@ -7,7 +7,6 @@ from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
-from django.views.decorators.http import require_http_methods
 
 from fairline.catalogue import rates
 from fairline.catalogue.access import Access, find_dataset
@@ -16,15 +15,13 @@ from fairline.catalogue.services import baselines, samples
 from fairline.catalogue.services.learning import inputs_of
 from fairline.errors import InputError
 from fairline.frontend.forms.learning import SettingsForm
-from fairline.frontend.views.common import about, errors_into, signed_in
+from fairline.frontend.views.common import about, errors_into, read_or_post, signed_in
 from fairline.learning.baselines import Search
 from fairline.plain import Json
 
 _TABLES_LISTED = 50
 _CHECKS_SHOWN = 10
 _BARS_SHOWN = 15
-
-read_or_post = require_http_methods(["GET", "HEAD", "POST"])
 
 
 def _context(request: HttpRequest, dataset: Dataset) -> dict[str, Any]:

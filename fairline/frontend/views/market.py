@@ -7,10 +7,8 @@ from uuid import UUID
 
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.views import redirect_to_login
-from django.core.paginator import Page, Paginator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_http_methods
 
 from fairline.catalogue import rates
 from fairline.catalogue.access import Access, find_dataset, find_dataset_to_sell, is_marketplace
@@ -20,9 +18,8 @@ from fairline.catalogue.services import market_offers, marketplaces
 from fairline.catalogue.services.market_policies import in_words
 from fairline.frontend.forms.market import AcceptanceForm, BuyerGrantForm, DeliveryForm, IdentifierForm, OfferForm
 from fairline.frontend.forms.people import UserForm
-from fairline.frontend.views.common import Actions, about, signed_in
+from fairline.frontend.views.common import Actions, about, page_of, read_or_post, signed_in
 
-_page_with_forms = require_http_methods(["GET", "HEAD", "POST"])
 _PAGE_SIZE = 25
 
 
@@ -30,18 +27,14 @@ def _worded(found: Iterable[Offer | Agreement]) -> list[tuple[Offer | Agreement,
     return [(one, in_words(one.terms["policy"])) for one in found]
 
 
-def _page(request: HttpRequest, name: str, items: Any) -> "Page[Any]":
-    return Paginator(items, _PAGE_SIZE).get_page(request.GET.get(name))
-
-
 def _deals(request: HttpRequest, slug: str, made: Any) -> dict[str, Any]:
     """The two lists that a provider and a marketplace both have. Each is paged on its own."""
-    page = _page(request, "agreements", made)
-    grants = _page(request, "grants", marketplaces.buyer_grants_of(request.user, slug))
+    page = page_of(request, made, _PAGE_SIZE, "agreements")
+    grants = page_of(request, marketplaces.buyer_grants_of(request.user, slug), _PAGE_SIZE, "grants")
     return {"agreements": _worded(page), "agreements_page": page, "grants": grants}
 
 
-@_page_with_forms
+@read_or_post
 def offers(request: HttpRequest, slug: str) -> HttpResponse:
     dataset, actions, own = find_dataset(request.user, slug), Actions(request), []
     if request.user.is_authenticated:
@@ -65,7 +58,7 @@ def offers(request: HttpRequest, slug: str) -> HttpResponse:
     return render(request, "frontend/offers.html", about(dataset, "offers") | context)
 
 
-@_page_with_forms
+@read_or_post
 @login_required
 def market(request: HttpRequest, slug: str) -> HttpResponse:
     dataset, user, actions = find_dataset(request.user, slug, Access.MAINTAIN), signed_in(request), Actions(request)
@@ -106,7 +99,7 @@ def _edit_offer(request: HttpRequest, slug: str) -> HttpResponse:
     return render(request, "frontend/edit_offer.html", about(offer.dataset, "market") | {"actions": actions})
 
 
-@_page_with_forms
+@read_or_post
 @login_required
 def marketplace(request: HttpRequest, slug: str) -> HttpResponse:
     user, actions = signed_in(request), Actions(request)

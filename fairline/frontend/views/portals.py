@@ -8,13 +8,14 @@ from django.core.paginator import InvalidPage
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 from django.views.decorators.csrf import csrf_exempt
-from django.views.decorators.http import require_http_methods, require_safe
+from django.views.decorators.http import require_safe
 
 from fairline.catalogue import rates
 from fairline.catalogue.access import Access, find_dataset
 from fairline.catalogue.links import link
 from fairline.catalogue.lookups import find_version
 from fairline.catalogue.services.usage import count_download
+from fairline.frontend.views.common import read_or_post
 from fairline.plain import Json
 from fairline.provenance import oai as protocol
 from fairline.provenance import rdf
@@ -90,7 +91,7 @@ def export(request: HttpRequest, slug: str, name: str, number: str | None = None
 
 
 @csrf_exempt  # it changes nothing, and answers everyone alike
-@require_http_methods(["GET", "HEAD", "POST"])
+@read_or_post
 def oai(request: HttpRequest) -> HttpResponse:
     reply = protocol.answer(dict((request.POST or request.GET).lists()))
     return HttpResponse(written(reply), "text/xml; charset=utf-8", headers=_ANY_ORIGIN)

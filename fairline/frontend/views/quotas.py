@@ -4,11 +4,10 @@ from django import forms
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_http_methods
 
 from fairline.catalogue import quotas
 from fairline.catalogue.access import find_organisation
-from fairline.frontend.views.common import Actions, signed_in
+from fairline.frontend.views.common import Actions, read_or_post, signed_in
 
 
 class QuotaForm(forms.Form):
@@ -21,7 +20,7 @@ class QuotaForm(forms.Form):
     )
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
+@read_or_post
 @login_required
 def storage(request: HttpRequest, organisation: str) -> HttpResponse:
     user, actions = signed_in(request), Actions(request)

@@ -6,19 +6,17 @@ from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
-from django.views.decorators.http import require_http_methods, require_POST
+from django.views.decorators.http import require_POST
 
 from fairline.catalogue.access import Access, find_dataset
 from fairline.catalogue.services import sources
 from fairline.catalogue.services.source_checks import is_being_checked
 from fairline.frontend.forms.base import Form
 from fairline.frontend.forms.sources import SourceEditForm, SourceForm
-from fairline.frontend.views.common import Actions, about, signed_in
-
-_read_or_post = require_http_methods(["GET", "HEAD", "POST"])
+from fairline.frontend.views.common import Actions, about, read_or_post, signed_in
 
 
-@_read_or_post
+@read_or_post
 @login_required
 def listing(request: HttpRequest, slug: str) -> HttpResponse:
     dataset, actions = find_dataset(request.user, slug, Access.MAINTAIN), Actions(request)
@@ -29,7 +27,7 @@ def listing(request: HttpRequest, slug: str) -> HttpResponse:
     return render(request, "frontend/sources.html", about(dataset, "sources") | context)
 
 
-@_read_or_post
+@read_or_post
 @login_required
 def detail(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     source, actions, which = (

@@ -9,7 +9,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.utils.cache import patch_vary_headers
-from django.views.decorators.http import require_http_methods, require_safe
+from django.views.decorators.http import require_safe
 
 from fairline.catalogue.access import Access, find_dataset
 from fairline.catalogue.links import link
@@ -18,7 +18,7 @@ from fairline.catalogue.streams import configure_stream, find_stream, request_cu
 from fairline.catalogue.streams.windows import newest_window
 from fairline.frontend.forms.base import Form
 from fairline.frontend.forms.streams import ChecksForm, StreamForm, chosen_settings, shown_settings
-from fairline.frontend.views.common import Actions, about, page_of, signed_in
+from fairline.frontend.views.common import Actions, about, page_of, read_or_post, signed_in
 from fairline.quality.online import Checks
 
 _WINDOWS = {"200": 200, "1000": 1000, "10000": 10_000}
@@ -61,7 +61,7 @@ def live(request: HttpRequest, slug: str) -> HttpResponse:
     return response
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
+@read_or_post
 def manage(request: HttpRequest, slug: str) -> HttpResponse:
     dataset, user = find_dataset(request.user, slug, Access.MAINTAIN), signed_in(request)
     stream, actions = _stream_of(request, dataset) or Stream(dataset=dataset), Actions(request)

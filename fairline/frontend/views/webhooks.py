@@ -6,15 +6,14 @@ from django.contrib.auth.decorators import login_required
 from django.forms import Form
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_http_methods
 
 from fairline.catalogue import rates
 from fairline.exchange import webhooks
 from fairline.frontend.forms.webhooks import DeliveryForm
-from fairline.frontend.views.common import Actions, page_of, signed_in
+from fairline.frontend.views.common import Actions, page_of, read_or_post, signed_in
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
+@read_or_post
 @login_required
 def webhook(request: HttpRequest, pk: int) -> HttpResponse:
     user, actions = signed_in(request), Actions(request)
