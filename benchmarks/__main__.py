@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchmarks.harness import markdown
 
-_SUPPORT = {"__init__", "__main__", "harness", "learning_tables", "population", "tables"}
+_SUPPORT = {"__init__", "__main__", "harness", "learning_tables", "places", "population", "tables"}
 NAMES = sorted(path.stem for path in Path(__file__).parent.glob("*.py") if path.stem not in _SUPPORT)
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Each prints a Markdown table.")

@@ -6,19 +6,17 @@ import shutil
 import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
-from tempfile import TemporaryDirectory, mkdtemp
 from urllib.parse import urlsplit
 
 from benchmarks.harness import Row
+from benchmarks.places import EMBEDDED, SERVERS, Places, started_places
 from tests.support import backends
 from tests.support.samples import csv, readings, with_cell
 from tests.support.service import Service, wait_for
 
-EMBEDDED, SERVERS = "Embedded", "PostgreSQL and S3"
 BACKUPS = {EMBEDDED: 3, SERVERS: 2}
 DATASETS = 2
 FATES = ("kept", "version erased", "withdrawn", "kept", "file erased")  # the uploads take them in turn
@@ -27,36 +25,10 @@ _TABLE = readings(30).select("time", "sensor_0", "sensor_1")
 
 
 def run() -> Iterator[Row]:
-    with TemporaryDirectory() as folder, ExitStack() as stack:
-        database, broker, store = (
-            stack.enter_context(start(folder)) for start in (backends.postgres, backends.redis, backends.s3)
-        )
-        places = Places(Path(folder), database.variables | broker.variables | store.variables)
-        pool = stack.enter_context(ThreadPoolExecutor(2))
+    with started_places() as places, ThreadPoolExecutor(2) as pool:
         embedded, on_servers = pool.map(lambda set_up: _backed_up_in_use(set_up, places), BACKUPS)
         restores = [(embedded[-1], SERVERS)] + [(one, EMBEDDED) for one in embedded + on_servers]
         yield from pool.map(lambda pair: _restored(*pair, places), restores)
-
-
-class Places:
-    """Empty installations. They share one secret key, as a restore on servers needs."""
-
-    def __init__(self, folder: Path, servers: dict[str, str]) -> None:
-        self.folder, self.servers, self.numbers = folder, servers, count(1)
-
-    def new(self, set_up: str) -> Service:
-        variables = {"FAIRLINE_NAME_MODEL": "none", "FAIRLINE_SECRET_KEY": self.servers["FAIRLINE_SECRET_KEY"]}
-        variables |= self._own_part_of_servers() if set_up == SERVERS else {}
-        return Service(mkdtemp(dir=self.folder), "--workers", "1", **variables)
-
-    def _own_part_of_servers(self) -> dict[str, str]:
-        import psycopg
-
-        name = f"site_{(number := next(self.numbers))}"
-        with psycopg.connect(self.servers["FAIRLINE_DATABASE_URL"], autocommit=True) as database:
-            database.execute(f"CREATE DATABASE {name}")
-        ends = {"FAIRLINE_DATABASE_URL": name, "FAIRLINE_BROKER_URL": number, "FAIRLINE_STORAGE_URL": name}
-        return self.servers | {url: f"{self.servers[url].rpartition('/')[0]}/{end}" for url, end in ends.items()}
 
 
 @dataclass(frozen=True)

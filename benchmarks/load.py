@@ -1,4 +1,4 @@
-"""50 readers, each asking again as soon as it is answered, during uploads; and a queue with one worker or two."""
+"""50 readers, each asking again as soon as it is answered, during uploads."""
 
 import random
 import time
@@ -10,23 +10,18 @@ from statistics import median, quantiles
 from tempfile import TemporaryDirectory
 
 import httpx
-import psutil
 
 from benchmarks.harness import Row, duration
-from benchmarks.population import populated, wait_for_none, wait_until_idle
+from benchmarks.population import populated
 from tests.support.samples import csv, readings
 from tests.support.service import Service
 
-_READERS, _SECONDS, _DATASETS, _QUEUED = 50, 30, 1000, 40
-_OPEN_UPLOADS = "SELECT 1 FROM catalogue_upload WHERE state = 'processing'"
+_READERS, _SECONDS, _DATASETS = 50, 30, 1000
 
 
 def run() -> Iterator[Row]:
     with TemporaryDirectory() as folder, populated(Path(folder), _DATASETS, plots=False) as service:
         yield from _reading(service)
-    alone, together = _typical_queue_seconds(1), _typical_queue_seconds(2)
-    yield {"What": f"{_QUEUED} small uploads, one worker", "Result": duration(alone)}
-    yield {"What": "The same, two workers", "Result": f"{duration(together)} ({alone / together:.2f}×)"}
 
 
 def _reading(service: Service) -> Iterator[Row]:
@@ -36,7 +31,7 @@ def _reading(service: Service) -> Iterator[Row]:
     with ThreadPoolExecutor(_READERS) as pool:
         readers = pool.map(partial(_read_until, end, service.url, slugs), range(_READERS))
         while time.monotonic() < end:
-            released += service.upload(service.create("Meanwhile"), _table(released))["state"] == "ready"
+            released += service.upload(service.create("Meanwhile"), csv(readings(500 + released)))["state"] == "ready"
         seconds, statuses = zip(*(answer for answers in readers for answer in answers), strict=True)
     yield {"What": "Answers a second", "Result": f"{len(seconds) / _SECONDS:.0f}"}
     yield {"What": "Answers that were not 200", "Result": f"{sum(one != 200 for one in statuses)} of {len(statuses):,}"}
@@ -54,30 +49,3 @@ def _read_until(end: float, url: str, slugs: list[str], seed: int) -> list[tuple
             answer = client.get(rng.choice([*paths, f"/api/v1/datasets/{slug}/versions/latest/files/data.csv/rows/"]))
             answers.append((answer.elapsed.total_seconds(), answer.status_code))
     return answers
-
-
-def _table(number: int) -> bytes:
-    return csv(readings(500 + number))
-
-
-def _queue_seconds(service: Service) -> float:
-    """The workers are paused while the queue fills, so that they do not share the cores with the sender."""
-    everyone = psutil.Process(service.process.pid).children(recursive=True)
-    workers = [one for one in everyone if "celery" in " ".join(one.cmdline())]
-    wait_until_idle(service)
-    for worker in workers:
-        worker.suspend()
-    urls = [service.send(service.create("Queued"), _table(number)) for number in range(_QUEUED)]
-    started = time.perf_counter()
-    for worker in workers:
-        worker.resume()
-    wait_for_none(service, _OPEN_UPLOADS)
-    seconds = time.perf_counter() - started
-    assert all(service.outcome(url)["state"] == "ready" for url in urls)
-    return seconds
-
-
-def _typical_queue_seconds(workers: int) -> float:
-    with TemporaryDirectory() as folder, Service(folder, "--workers", str(workers)) as service:
-        service.upload(service.create("Warm-up"), _table(0))
-        return median([_queue_seconds(service) for _ in range(4)][1:])

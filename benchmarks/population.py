@@ -16,6 +16,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+import psycopg
 
 from benchmarks.harness import FOLDER
 from tests.support.service import Service, wait_for
@@ -70,13 +71,16 @@ def release(service: Service, slug: str, content: Any, seconds: int = 120) -> di
 
 def wait_for_none(service: Service, query: str) -> None:
     """Asking the web process this often would take a share of the cores."""
-    with closing(sqlite3.connect(service.home / "catalogue.sqlite3")) as database:
+    url = service.environment.get("FAIRLINE_DATABASE_URL")
+    opened = psycopg.connect(url, autocommit=True) if url else sqlite3.connect(service.home / "catalogue.sqlite3")
+    with closing(opened) as database:
         wait_for(lambda: not database.execute(query).fetchall(), 900)
 
 
 def wait_until_idle(service: Service) -> None:
-    due = "state IN ('queued', 'running') AND not_before < datetime('now', '1 second')"
-    wait_for_none(service, f"SELECT 1 FROM catalogue_job WHERE {due}")
+    # SQLite's clock drops the fraction of the second.
+    now = "now()" if "FAIRLINE_DATABASE_URL" in service.environment else "datetime('now', '1 second')"
+    wait_for_none(service, f"SELECT 1 FROM catalogue_job WHERE state IN ('queued', 'running') AND not_before < {now}")
 
 
 def _table(seed: int) -> pl.DataFrame:
