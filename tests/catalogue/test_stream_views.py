@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 import polars as pl
 import pytest
+from django.urls import reverse
 from django.utils import timezone
 from polars.testing import assert_frame_equal
 from pyshacl import validate
@@ -232,7 +233,9 @@ def test_held_readings_leave_no_trace_for_readers(client, owner, slug):
     seen += look()
 
     assert "987,654" in owner.browser.get(f"/datasets/{slug}/live", query).text
-    assert not re.search("someone|987,?654|00:39|[Cc]ompleteness", "".join(one.text for one in seen))
+    way_back = reverse("account_login", query={"next": seen[1].wsgi_request.get_full_path()})  # has their own query
+    shown = "".join(one.text.replace(way_back, "") for one in seen)
+    assert not re.search("someone|987,?654|00:39|[Cc]ompleteness", shown)
     assert "flow over time" in seen[0].text
     assert (kinds(owner), kinds(reader)) == (["drift"], [])
 
