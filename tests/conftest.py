@@ -16,6 +16,7 @@ hypothesis_settings.load_profile("seeded")
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "only_on(database): left to the run on that database. CI has one on each.")
+    config.addinivalue_line("markers", "slow: left out of ./check, for time. CI runs it with ./check -m slow.")
 
 
 def pytest_collection_modifyitems(items):

@@ -77,6 +77,7 @@ ROLES = {
     "root": READER | {"user", "member", "maintain", "admin", "site"},
 }
 ANYONE = {"private": set(), "restricted": {"metadata", "listed"}, "embargoed": {"metadata", "listed"}, "public": READER}
+SLOW = dict.fromkeys(["embargoed", "public"], pytest.mark.slow)
 SECRETS = {"metadata": "Titlecanary", "data": "columncanary", "maintain": "heldcanary"}
 TUS = {"Tus-Resumable": "1.0.0", "Upload-Length": "1", "Upload-Metadata": "filename YQ=="}
 
@@ -249,7 +250,7 @@ def scene(shared_scene, db):
 
 
 class TestInTheScene:
-    @pytest.mark.parametrize("visibility", ANYONE)
+    @pytest.mark.parametrize("visibility", [pytest.param(one, marks=SLOW.get(one, ())) for one in ANYONE])
     def test_each_role_can_do_exactly_what_the_table_says(self, scene, visibility, monkeypatch):
         spare_repeated_work(monkeypatch)
         scene.show_as(visibility)

@@ -5,9 +5,8 @@ import re
 
 import pytest
 import schemathesis
-from django.core.signals import request_finished, request_started
 from django.core.wsgi import get_wsgi_application
-from django.db import close_old_connections, transaction
+from django.db import connection, transaction
 from django.urls import resolve
 from hypothesis import HealthCheck, Phase, given, seed, settings
 from hypothesis.errors import Unsatisfiable
@@ -23,13 +22,10 @@ OUTGOING = re.compile("webhooks|harvests|sources")
 
 
 @pytest.fixture
-def application():
+def application(monkeypatch):
     """As with Django's test client, a request must leave the test's transaction open."""
-    for signal in (request_started, request_finished):
-        signal.disconnect(close_old_connections)
-    yield get_wsgi_application()
-    for signal in (request_started, request_finished):
-        signal.connect(close_old_connections)
+    monkeypatch.setattr(connection, "close_if_unusable_or_obsolete", lambda: None)
+    return get_wsgi_application()
 
 
 def real_parameters(scene):

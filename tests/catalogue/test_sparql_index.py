@@ -1,3 +1,4 @@
+import pytest
 from django.db import OperationalError
 
 from fairline.catalogue import changelog
@@ -13,6 +14,7 @@ def test_an_index_past_its_memory_is_emptied_and_says_so(owner, settings):
     assert (len(index.store), index.catch_up()) == (0, False)
 
 
+@pytest.mark.django_db(transaction=True)  # it closes the connection
 def test_an_index_is_not_asked_while_it_cannot_follow_the_database(owner, monkeypatch):
     def away():
         raise OperationalError

@@ -22,6 +22,7 @@ def air_quality():
     return raw.drop_nulls("Date").select(time.alias("time"), *raw.columns[2:15])
 
 
+@pytest.mark.slow
 def test_every_acknowledged_reading_is_there_once(tmp_path):
     batches, shuffler = list(air_quality().iter_slices(200)), random.Random(0)
     numbers = shuffler.sample(range(len(batches)), len(batches) - 5)

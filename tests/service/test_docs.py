@@ -40,11 +40,6 @@ def for_baselines(_service, monkeypatch):
     monkeypatch.setattr("fairline.learning.baselines.settings.Search.budget", 1)
 
 
-def for_backups(service, _monkeypatch):
-    if "FAIRLINE_DATABASE_URL" in service.environment:
-        pytest.skip("the example restores into an embedded installation")
-
-
 def for_changes(_service, _monkeypatch):
     secret = f"{SECRET_PREFIX}c2VjcmV0"
     body = json.dumps({"type": "released", "timestamp": "2025-01-01T00:00:00Z", "data": {"dataset": "a"}}).encode()
@@ -68,19 +63,19 @@ def for_privacy(_service, _monkeypatch):
 
 # What a page needs besides files. Each may return names for its Python examples.
 PREPARATIONS = {
-    "backups": for_backups,
     "baselines": for_baselines,
     "changes": for_changes,
     "portals": for_portals,
     "privacy": for_privacy,
 }
+MARKS = {"backups": pytest.mark.only_on("sqlite")}  # its example restores into an embedded installation
 
 
 def excuse_for(page, step):
     return next((key for key in EXCUSED if key[0] == page and step.code.startswith(key[1])), None)
 
 
-@pytest.mark.parametrize("page", EXAMPLES)
+@pytest.mark.parametrize("page", [pytest.param(page, marks=MARKS.get(page, ())) for page in EXAMPLES])
 def test_the_examples_do_what_they_say(page, catalogue, tmp_path, monkeypatch):
     steps = [step for step in EXAMPLES[page] if not excuse_for(page, step)]
     words = set(re.findall(r"[\w.-]+", "".join(step.code for step in steps)))

@@ -266,6 +266,7 @@ def flaws_by_page(person, addresses):
     return flaws
 
 
+@pytest.mark.slow
 def test_every_page_is_accessible_in_light_and_dark_and_fits_a_phone(service, page, visitor):
     addresses = [*page_addresses(service, page), f"{AIR}/versions/1.0.1/sql?query=FROM data LIMIT 3", "/?theme=ENVI"]
     ways_in = [address for address in addresses if address.startswith(("/accounts/", "/invitations/"))]

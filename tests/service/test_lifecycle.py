@@ -7,6 +7,7 @@ import sysconfig
 import venv
 
 import psutil
+import pytest
 
 from tests.support.needs import ROOT
 from tests.support.samples import csv, readings, with_cell
@@ -73,6 +74,7 @@ def test_user_add_prints_a_password_and_token_a_working_token(service):
     assert (response.status_code, response.json()["organisation"]) == (201, "steward")
 
 
+@pytest.mark.slow
 def test_the_built_wheel_does_the_main_job_outside_the_checkout(tmp_path):
     """The libraries are borrowed from this environment; benchmarks/install.py starts from nothing."""
     build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, ROOT]

@@ -7,6 +7,7 @@ import subprocess
 from contextlib import ExitStack, suppress
 
 import httpx
+import pytest
 
 from tests.support import backends
 from tests.support.needs import ROOT
@@ -27,6 +28,7 @@ def test_no_secret_has_a_default_and_every_service_has_a_health_check():
     assert all("healthcheck" in service for service in json.loads(compose(*REQUIRED).stdout)["services"].values())
 
 
+@pytest.mark.slow
 def test_the_roles_do_the_main_job_on_postgresql_redis_and_s3(tmp_path):
     services = json.loads(compose(*REQUIRED).stdout)["services"]
     web, sparql = backends.free_ports(2)
