@@ -10,6 +10,7 @@ from django.core import mail
 from django.test import Client
 from django.utils import timezone
 
+from fairline.catalogue.lookups import find_version
 from fairline.catalogue.models import Change, Comparison, Dataset, Job, ReviewLink, User
 from fairline.catalogue.services import comparisons
 from fairline.catalogue.services.withdrawal import withdraw_version
@@ -123,6 +124,16 @@ def test_a_comparison_asked_for_just_as_a_version_is_withdrawn_is_not_made(owner
     monkeypatch.setattr(comparisons, "_request", after_a_withdrawal)
     assert owner.api.get(f"{DATASETS}{slug}/versions/1.2.0/comparison/?with=1.0.0").status_code == 410
     assert not Comparison.objects.filter(old__number="1.0.0").exists()
+
+
+def test_a_version_erased_just_before_its_withdrawal_stays_erased(owner, slug, monkeypatch):
+    found = find_version(owner.user, slug, "1.0.0")
+    owner.post(f"{DATASETS}{slug}/erasures/", version="1.0.0")
+    work()
+    monkeypatch.setattr("fairline.catalogue.services.withdrawal.find_version", lambda *_: found)
+    assert owner.post(f"{DATASETS}{slug}/versions/1.0.0/withdrawal/", reason="Wrong.").status_code == 410
+    found.refresh_from_db()
+    assert (found.state, found.withdrawn_because) == ("erased", "")
 
 
 def test_signing_in_leads_back_to_the_same_search(outsider, client):
