@@ -72,12 +72,13 @@ def check_received(dataset_id: int) -> bool:
         seen = monitor.observe(readings, part.received)
         checked.append(readings.hstack(seen.annotations).lazy())
         drifts += plain(seen.drifts)
+    state, metrics = monitor.dump(), plain(monitor.metrics())  # before the lock, as with many sensors it takes a while
     with transaction.atomic():
         if locked_stream(dataset_id).revision != stream.revision:
             return False  # whatever overtook this run has left a job behind it
         if parts:
             _replace(stream, parts, joined(checked).collect(), Stage.CHECKED)
-        stream.monitor, stream.metrics, stream.revision = monitor.dump(), plain(monitor.metrics()), stream.revision + 1
+        stream.monitor, stream.metrics, stream.revision = state, metrics, stream.revision + 1
         stream.drifts = [*stream.drifts, *drifts][-_DRIFTS_KEPT:]
         stream.save(update_fields=["monitor", "metrics", "drifts", "revision", "interval_seconds"])
         if remeasured:

@@ -12,7 +12,9 @@ from fairline.quality.online.outliers import OutlierScorer
 _KEPT = 200
 _FILL_WINDOW = 100
 _NEIGHBOURS = 5
+_MIDDLE = _NEIGHBOURS // 2
 _GAP = 10  # usual spacings
+_REACH = _NEIGHBOURS + _GAP
 _FILLERS: dict[str, Callable[[list[float]], float]] = {
     "previous": lambda values: values[-1],
     "mean": fmean,
@@ -44,7 +46,7 @@ class Column:
         """Check rows that are in time order, fill their missing values in place, and return the times of drifts."""
         # This loop runs for every cell of the stream, hence the local names.
         kept_times, kept, scores, drift = self._times, self._values, verdicts.scores, self._drift
-        drifts = []
+        judge, drifts = self._scorer.judge, []
         for row in rows:
             time, value = times[row], values[row]
             if value is None:
@@ -58,8 +60,8 @@ class Column:
             if self._seen >= self._next_spacing:
                 self._learn_spacing()
             first = place - _NEIGHBOURS
-            if first >= 0 and time - kept_times[first] <= (_NEIGHBOURS + _GAP) * self._spacing:
-                score, outlier = self._scorer.judge(value - sorted(kept[first:place])[_NEIGHBOURS // 2])
+            if first >= 0 and time - kept_times[first] <= _REACH * self._spacing:
+                score, outlier = judge(value - sorted(kept[first:place])[_MIDDLE])
                 if score is not None and ((highest := scores[row]) is None or score > highest):
                     scores[row] = score
                 if outlier:

@@ -15,6 +15,7 @@ _BLOCKS = 4  # in a window
 _SHORT_BLOCK = 6  # readings
 _LONG_BLOCK = 8  # short blocks
 _DAY = 86_400
+_QUARTER = _DAY / _BLOCKS
 _SLOT = 1_800
 _DAYS_REMEMBERED = 7
 _WARM_UP = 12  # changes
@@ -85,14 +86,14 @@ class DriftDetector:
 
     def update(self, time: float, value: float) -> bool:
         shift = 0.0
-        if (quarter := time // (_DAY / _BLOCKS)) != self._quarter:
+        if (quarter := time // _QUARTER) != self._quarter:
             shift = self._begin_quarter(quarter)
         self._quarter_count += 1
         self._quarter_mean += (value - self._quarter_mean) / self._quarter_count
         self._values.append(value)
         if len(self._values) == _SHORT_BLOCK:
             shift = max(shift, self._end_block())
-        return bool(shift) and self._confirm(time, value, shift)
+        return shift > 0 and self._confirm(time, value, shift)
 
     def _begin_quarter(self, quarter: float) -> float:
         shift = self._daily.add(self._quarter_mean) if self._quarter_count else 0.0
