@@ -1,50 +1,57 @@
 """Telling from a column's heading and values whether it identifies people."""
 
-import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import filterfalse
 
 import polars as pl
 
+from fairline.anonymisation.headings import kind_by_heading, names_a_version, names_no_people
 from fairline.anonymisation.patterns import PATTERNS, Pattern, confirm, passes
 from fairline.anonymisation.text.columns import kind_of_values
+from fairline.anonymisation.text.numbers import MAY_DECLARE_A_NUMBER, find_declared_numbers
 from fairline.tables.table import sample_rows
 
 _ANY_PATTERN = "|".join(f"(?:{pattern.regex})" for pattern in PATTERNS)
 _JUDGED_IN_BULK = 200
 _LEAST_PASSED = 3
 _CARD_RANGE = (2 * 10**12, 7 * 10**18)
-_PERSONAL_HEADINGS = {
-    "name": r"(first|last|given|family|middle|maiden|full|sur|fore|patient|customer|employee|student) ?name",
-    "birth_date": r"date of birth|birth ?(date|day)|dob",
-    "phone": r"(tele|mobile |cell ?)?phone( number| no)?",
-    "national_id": r"ssn|soc(ial)? sec(urity)?( number| no| id)?|passport( number| no)?",
-    "address": r"(home|street|postal) address",
-}
 
 # The kind, an example, and whether whole cells are of that kind.
 Identifier = tuple[str, str, bool]
 Spared = Callable[[str], bool]
 
 
-def identifiers_in(values: pl.Series, spared: Spared = lambda _: False) -> list[Identifier]:
+def identifiers_in(values: pl.Series, spared: Spared = lambda _: False, beside: Sequence[str] = ()) -> list[Identifier]:
     """Each kind that the column has. Patterns go through every cell; names and streets are told from a sample."""
     present = values.drop_nulls()
     if present.is_empty():
         return []
-    words = " ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", values.name)).lower()
-    for kind, heading in _PERSONAL_HEADINGS.items():
-        if re.fullmatch(heading, words):
-            return _whole(kind, present, spared)
+    if kind := kind_by_heading(present, beside):
+        return _whole(kind, present, spared)
     if values.dtype.is_temporal():
         return []
-    listed = kind_of_values(present) if values.dtype == pl.String else None
-    return _whole(listed, present, spared) if listed else list(_by_pattern(present, spared))
+    if values.dtype != pl.String:
+        return list(_by_pattern(present, spared))
+    if (listed := kind_of_values(present)) and not (listed == "name" and names_no_people(values.name)):
+        return _whole(listed, present, spared)
+    found = list(_by_pattern(present, spared))
+    if any(whole for _, _, whole in found):
+        return found
+    return found + [one for one in _declared(present, spared) if all(one[0] != kind for kind, _, _ in found)]
 
 
 def _whole(kind: str, present: pl.Series, spared: Spared) -> list[Identifier]:
     example = next(filterfalse(spared, map(str, present)), None)
     return [] if example is None else [(kind, example, True)]
+
+
+def _declared(texts: pl.Series, spared: Spared) -> list[Identifier]:
+    """The first number that the words around it declare to be personal, as in "tel 020 7946 0958"."""
+    for text in texts.filter(texts.str.contains(MAY_DECLARE_A_NUMBER)).unique(maintain_order=True):
+        for one in find_declared_numbers(text):
+            if not spared(number := text[one.start : one.end]):
+                return [(one.kind, number, False)]
+    return []
 
 
 def is_free_text(values: pl.Series) -> bool:
@@ -62,6 +69,8 @@ def _by_pattern(present: pl.Series, spared: Spared) -> Iterator[Identifier]:
     # A column that holds one or two cards throughout has too few different numbers to be judged in bulk.
     doubted = numeric and not (2 * len(texts) > len(present) and _are_a_few_cards(suspects))
     for pattern in PATTERNS if len(suspects) else ():
+        if pattern.kind == "ip_address" and names_a_version(present.name):
+            continue
         if value := next(filterfalse(spared, _confirmed(pattern, suspects, doubted=doubted)), None):
             whole = texts.head(_JUDGED_IN_BULK).str.contains(rf"^\s*(?:{pattern.regex})\s*$")
             yield pattern.kind, value, (filled := 2 * whole.sum() > len(whole))

@@ -15,6 +15,7 @@ _EDGE = r"(?-u:\b)"
 _CARD_RANGES = re.compile(r"4\d{12}(\d{3}){0,2}|(3|5[06-8]|6)\d{12,18}|(5\d|2[2-7])\d{14}|(1800|2131)\d{11}")
 _CARD_GROUPS = re.compile(r"\d+|\d{4}([ -])\d{4,6}(\1\d{4,5})*(\1\d{1,3})?")
 _DECIMALS = re.compile(r"\+\d+\.\d+( .*)?|.*\.\d+ \d+\..*")
+_INTERNAL_DOMAINS = (".local", ".lan", ".internal", ".intern", ".intra", ".corp")
 _NORTH_AMERICAN_PHONE = re.compile(r"\(?[2-9]\d\d\D{1,2}\d{3}\D\d{4}")
 # The module of python-stdnum that checks each form. Forms that order and batch codes share are left out.
 _NATIONAL_IDS = {
@@ -50,7 +51,7 @@ def _suffix_reader() -> Callable[[str], str]:
 
 
 def _is_email(value: str) -> bool:
-    return bool(_suffix_reader()(value.rpartition("@")[2]))
+    return value.lower().endswith(_INTERNAL_DOMAINS) or bool(_suffix_reader()(value.rpartition("@")[2]))
 
 
 def _is_iban(value: str) -> bool:

@@ -72,7 +72,7 @@ class Scan:
 
     def add_table(self, table: Table, skipping: Sequence[str] = ()) -> None:
         names = [name for name in table.names_of("text", "integer", "date", "datetime") if name not in skipping]
-        found = map_columns(lambda name: identifiers_in(table[name], self._is_credited), names, table.rows)
+        found = map_columns(lambda name: identifiers_in(table[name], self._is_credited, names), names, table.rows)
         for name, kinds in zip(names, found, strict=True):
             direct = any(whole for _, _, whole in kinds)
             if not direct and is_free_text(table[name]) and (person := self._in_prose(table[name])):

@@ -1,4 +1,5 @@
 import zipfile
+from datetime import date
 
 import numpy as np
 import polars as pl
@@ -95,3 +96,52 @@ def test_workbooks_are_flagged_for_their_properties_only():
 def test_without_its_model_free_text_is_unchecked(monkeypatch, tmp_path):
     monkeypatch.setenv("FAIRLINE_NAME_MODEL", str(tmp_path))
     assert "is not available" in fairline.scan(pl.DataFrame({"note": ["The pump was loud again"]}))["unchecked"][0]
+
+
+def kinds_in(columns):
+    return {column["name"]: column["kind"] for column in fairline.scan(pl.DataFrame(columns))["columns"]}
+
+
+@pytest.mark.parametrize(
+    ("heading", "values", "kind"),
+    [
+        ("Vorname", ["Wiebke", "Jost"], "name"),
+        ("user.lastName", ["Okonjo", "Quill"], "name"),
+        ("What is your name?", ["Tunde", "Wren"], "name"),
+        ("Date of Birth (DD/MM/YYYY)", ["03/04/1981", "unknown"], "birth_date"),
+        ("Fecha de nacimiento", [date(1981, 4, 3)], "birth_date"),
+        ("Tél. portable", ["06 39 98 12 34", "aucun"], "phone"),
+        ("Teléfono de contacto", [612345678, 698765432], "phone"),
+        ("NHS Number", ["943 476 5919"], "national_id"),
+        ("PESEL", [44051401359], "national_id"),
+        ("from", ["jq@corp.local"], "email"),
+        ("note", ["ok", "late", "tel 07700 900123"], "phone"),
+        ("note", ["Bitte um Rückruf unter 030 2312501 am Montag"], "phone"),
+        ("note", ["Showed passport no C01X00478 at the desk"], "national_id"),
+        ("phone", [120, 87], None),
+        ("phone", ["Pixel 8", "Galaxy S24"], None),
+        ("mobile subscriptions", [61234567, 69876543], None),
+        ("passport", ["yes", "no"], None),
+        ("May we print your name?", ["Yes, please", "No", "Maybe"], None),
+        ("DNI", [812, 640], None),
+        ("firmware", ["2.4.1.7", "3.0.0.12"], None),
+        ("Commune", ["Anna Maria", "Jean Martin", "Marie Laurent"], None),
+    ],
+)
+def test_a_heading_counts_if_the_values_bear_it_out(heading, values, kind):
+    assert kinds_in({heading: values}).get(heading) == kind
+
+
+def test_a_bare_name_is_a_surname_beside_a_given_name():
+    surnames = {"Name": ["Zwiebelhuber", "Quandel"]}
+    assert kinds_in(surnames) == {}
+    assert kinds_in(surnames | {"Vorname": ["Wiebke", "Jost"]}) == {"Name": "name", "Vorname": "name"}
+
+
+@pytest.mark.parametrize(
+    "headings", [("Âge", "Sexe", "Code postal", "Salaire"), ("Leeftijd", "Geslacht", "Woonplaats", "Inkomen")]
+)
+def test_rows_about_people_are_known_in_other_languages(headings):
+    columns = [range(20, 60), ["1", "2"] * 20, [f"{75000 + n}" for n in range(40)], range(2000, 2040)]
+    found = kinds_in(dict(zip(headings, columns, strict=True)))
+    assert list(found.values()) == ["quasi_identifier"] * 3 + ["sensitive"]

@@ -12,6 +12,8 @@ from fairline.tables.table import Table
 _FIGURES = (
     rf"count|n|total|number|population|people|freq(uency)?|(obs )?value|(number of )?({PEOPLE}|case|death)s"
     rf"|({PEOPLE}|case|death) count|(mean|median|percent(age)?|share|rate|prevalence)( .*)?|.* per 100 ?(000|k)"
+    r"|anzahl|aantal|antal|liczba|effectifs?|totale|insgesamt|wert|valeur|valore?"
+    r"|((anzahl|aantal|(nombre|n[uú]mero) d[ei]) )?(personen|personnes|personas|persone|fälle|cas[io]?s?)"
 )
 # With this many pairs of look-alikes to be expected among individuals, having none is a chance of one in a million.
 _TELLING_PAIRS = 14

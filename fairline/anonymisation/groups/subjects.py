@@ -22,7 +22,7 @@ _TITLED = r"(.*\s)?(mr|mrs|ms|miss|dr)\.?\s.+"
 _ANIMALS = "(dog|cat|cow|horse|sheep|goat|pig|rat|rabbit|bird|elephant|chimpanzee|whale)s?|cattle|mouse|mice|fish"
 _ANIMAL_HEADINGS = (
     "species|breed|animal|pet|taxon|genus|herd|flock|litter|cage|strain|sire|dam|neutered|wing|beak|flipper|tail|shell"
-    "|dog|cow|horse|bird"
+    "|dog|cow|horse|bird|tree|tierart|baumart|espèce|especie|specie|diersoort|gatunek"
 )
 
 _CLUES = [trait for trait in TRAITS if trait.only_people or trait in (SEX, AGE, BIRTH)]

@@ -21,12 +21,20 @@ class Trait:
 
 
 TRAITS = (
-    Trait("sex", "sex|gender|sexe|sexo|sesso|geschlecht", "(fe)?male|(wo)?m[ae]n|m|f|[hf][oe]mme|männlich|weiblich"),
-    Trait("age", "age|edad|alter|leeftijd|âge|età"),
-    Trait("birth", "dob|yob|birth ?(date|day|year|place)|(date|year|place|country) of birth|born"),
+    Trait(
+        "sex",
+        "sex|gender|sexe|sexo|sesso|geschlecht|geslacht|płeć|kön|køn",
+        "(fe)?male|(wo)?m[ae]n|m|f|[hf][oe]mme|männlich|weiblich",
+    ),
+    Trait("age", "age|edad|alter|leeftijd|âge|età|idade|wiek|ålder|alder"),
+    Trait(
+        "birth",
+        "dob|yob|birth ?(date|day|year|place)|(date|year|place|country) of birth|born|geburts(datum|tag|jahr|ort)"
+        "|de (naissance|nacimiento|nascimento)|di nascita|geboorte(datum|jaar|plaats)|urodzenia",
+    ),
     Trait(
         "marriage",
-        "marital|(ever )?married|civil status",
+        "marital|(ever )?married|civil status|familienstand|[eé]tat civil|estado civil|stato civile|burgerlijke staat",
         "(never |un|not )?married.*|divorced|widow(ed|er)?|cohabiting",
         "single|separated",
         only_people=True,
@@ -54,20 +62,27 @@ TRAITS = (
     ),
     Trait(
         "work",
-        "occupation|profession|job|work ?(class|type)|employment",
+        "occupation|profession|job|work ?(class|type)|employment|beruf|profesión|professione|beroep|zawód",
         ".*(manager|clerical|clerk|teacher|nurse|engineer|technician|labou?rer|employed|self emp).*",
         ".*(sales|service|craft|farm|transport|admin|cleaner|driver|retired|student|private|public|gov).*",
         only_people=True,
     ),
     Trait(
         "origin",
-        "nationality|citizenship|native country",
+        "nationality|citizenship|native country|staatsangehörigkeit|nationalité|nacionalidad|nazionalità|nationaliteit",
         "united (states|kingdom)|usa|uk|germany|france|spain|italy|greece|india|china|mexico|canada|brazil",
     ),
-    Trait("home", "zip|zip ?code|post(al)? ?code|city|town|suburb|county|district|region|municipality|country"),
+    Trait(
+        "home",
+        "zip|zip ?code|post(al)? ?code|city|town|suburb|county|district|region|municipality|country|plz|postleitzahl"
+        "|(wohn)?ort|stadt|gemeinde|(code|c[oó]digo) postal|ville|commune|ciudad|municipio|città|comune|woonplaats"
+        "|gemeente|kod pocztowy|miasto|postnummer|kommune?",
+    ),
     Trait(
         "money",
-        "salary|income|wages?|earnings|debts?|loan|credit (score|risk|amount)|capital (gain|loss)",
+        "salary|income|wages?|earnings|debts?|loan|credit (score|risk|amount)|capital (gain|loss)"
+        "|(brutto|netto|monats|jahres)?(gehalt|lohn|einkommen)|salaire|revenus?|sal[aá]rio|sueldo|ingresos|reddito"
+        "|stipendio|salaris|inkomen|wynagrodzenie|dochód|lön|løn|inkomst",
         r"[<>]=? ?[$€£]?\d+ ?k\.?",
         sensitive=True,
     ),
@@ -75,13 +90,14 @@ TRAITS = (
         "health",
         r"diagnos[ie]s|diseases?|illness|icd ?\d*|medications?|drugs?|symptoms?|disability|hiv|cancer|diabetes|stroke"
         "|hypertension|depression|health|medical|smok(er|ing)|pregnan(t|cy|cies)|bmi|chol(esterol)?|glucose"
-        "|blood|survived|died|death",
+        "|blood|survived|died|death|diagnos(e|za)?|diagn[oó]stico|krankheit|erkrankung|maladie|enfermedad|malattia|doença"
+        "|ziekte|choroba",
         ".*(cancer|diabetes|asthma|hypertension|influenza|disease|depression|itis).*|hiv|flu|covid.*",
         sensitive=True,
     ),
     Trait(
         "belief",
-        "religion|faith|political|party|vote|union member(ship)?",
+        "religion|faith|political|party|vote|union member(ship)?|konfession|religión|religione|religie",
         "christian|(roman )?catholic|protestant|orthodox|muslim|jewish|hindu|buddhist|sikh|atheist",
         sensitive=True,
     ),

@@ -13,19 +13,34 @@ _QUANTITY = re.compile(
     r"\+?\d+\.\d+( .*)?|[1-9]\d{0,2}([ .]\d{3})*[ .]000|((19|20)\d\d\W*)+"  # decimals, round figures, years
     r"|(19|20)\d\d([./-]?)[01]\d\6[0-3]\d( .*)?|\d\d?[./-]\d\d?[./-](19|20)\d\d( .*)?"  # dates
 )
+_PHONE_LABELS = (
+    r"(?:tele|cell)?phone|t[eé]l|tlf|tel[eé]foo?n(?:o|e|nummer)?|téléphone|mobi(?:le?|el)|handy(?:nummer)?|rufnummer"
+    r"|portable|m[oó]vil|cellulare|gsm|fax|whatsapp|landline"
+)
+_PHONE_VERBS = "call|ring|phon|text|messag|sms|answer|reach|contact"
+_FOREIGN_PHONE_VERBS = "rückruf|anruf|erreichbar|r?appel|joignable|llam[ae]|(?:ri)?chiam|(?:terug)?bellen|bereikbaar"
+_LINES = "office|fax|mobile|cell|home|work"
+_CARDS = "card|cc|visa|mastercard|maestro|amex"
+_DOCUMENTS = "ssn|social security|passport|national (?:insurance|id)|driv(?:er'?s?|ing) licen[cs]e|dni|bsn|pesel|amka"
 # A label stands right before its number. A verb may be some words away, but then a preposition leads to the number.
 _PHONE_BEFORE = re.compile(
-    r"\b(?:(?:(?:tele|cell)?phone|t[eé]l|tel[eé]fono?|téléphone|mobile?|fax|whatsapp|landline)"
-    r"(?: (?:number|no|nr))?(?: is)?|my (?:\w+ )?number(?: is)?|call(?: me| us)?|dial"
-    r"|(?:call|ring|phon|text|messag|sms|answer|reach|contact)\w*(?: [\w']+){0,3} (?:at|on|to))\W{0,8}$",
+    rf"\b(?:(?:{_PHONE_LABELS})(?:[ .-]{{1,2}}(?:number|no|nr))?(?: is)?"
+    r"|my (?:\w+ )?number(?: is)?|call(?: me| us)?|dial"
+    rf"|(?:{_PHONE_VERBS})\w*(?: [\w']+){{0,3}} (?:at|on|to)"
+    rf"|(?:{_FOREIGN_PHONE_VERBS})\w*(?: [\w']+){{0,3}} (?:unter|au|al|op))\W{{0,8}}$",
     re.IGNORECASE,
 )
-_PHONE_AFTER = re.compile(r"[ (-]{1,2}(?:office|fax|mobile|cell|home|work)\b(?! \w)", re.IGNORECASE)
+_PHONE_AFTER = re.compile(rf"[ (-]{{1,2}}(?:{_LINES})\b(?! \w)", re.IGNORECASE)
 _COUNTED = re.compile(r" (?!thanks|this)[a-z]{3,}s\b")
-_CARD_BEFORE = re.compile(r"\b(?:card|cc|visa|mastercard|maestro|amex)\b\D*$", re.IGNORECASE)
+_CARD_BEFORE = re.compile(rf"\b(?:{_CARDS})\b\D*$", re.IGNORECASE)
 _NATIONAL_ID = re.compile(
-    r"\b(?i:ssn|social security|passport|national (?:insurance|id)|driv(?:er'?s?|ing) licen[cs]e|dni|bsn|pesel|amka)"
+    rf"\b(?i:{_DOCUMENTS})"
     r"(?i: (?:number|no|nr))?(?: is)?\W{1,4}((?=(?:[A-Z -]{0,3}\d){6})[A-Z\d]+(?:[ -]\d+)*(?: ?[A-Z]\b)?)"
+)
+# For Polars, which picks out of a whole column the few cells that are worth a closer look.
+MAY_DECLARE_A_NUMBER = (
+    rf"(?is)(?-u:\b)(?:{_PHONE_LABELS}|{_PHONE_VERBS}|{_FOREIGN_PHONE_VERBS}|{_CARDS}|{_DOCUMENTS}|number|dial)"
+    rf".*[0-9](?:[a-z ()./-]{{0,2}}[0-9]){{5}}|[0-9]{{2}}[ (-]{{1,2}}(?:{_LINES})"
 )
 
 
