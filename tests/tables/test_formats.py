@@ -357,3 +357,15 @@ def test_records_beside_their_paging(saved, between):
     table = fairline.read(saved(f"[{between.join(map(json.dumps, parts))}]", "a.json"))
     assert (table.names, table.to_polars().rows()) == (["country.id", "value"], [("FR", 1), ("DE", None)])
     assert "page" in table.notes[0]
+
+
+@pytest.mark.parametrize("suffix", [".xlsx", ".json", ".jsonl"])
+def test_a_stored_fraction_keeps_its_point_beside_decimal_commas(tmp_path, suffix):
+    records = pd.DataFrame({"mixed": ["1,5", 1.234], "stored": [1.234, 2.345], "typed": ["1.234,5", 2]})
+    path = tmp_path / f"weights{suffix}"
+    if suffix == ".xlsx":
+        records.to_excel(path, index=False)
+    else:
+        records.to_json(path, orient="records", lines=suffix == ".jsonl")
+    for options in ({}, {"decimal": ","}):
+        assert fairline.read(path, **options).to_polars().rows() == [("1,5", 1.234, 1234.5), ("1.234", 2.345, 2)]

@@ -7,6 +7,7 @@ joins the sample and the guess is made again, so the result is the one that all 
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 
 import polars as pl
 
@@ -18,7 +19,16 @@ from fairline.tables.reading.codes import CodeWatch
 from fairline.tables.reading.grid import Grid, Remarks, text_frame
 from fairline.tables.reading.headings import name_columns
 from fairline.tables.reading.markers import is_marker
-from fairline.tables.reading.plans import Evidence, Plan, kind_of, make_plan, serial_dates, shown_conventions, why_text
+from fairline.tables.reading.plans import (
+    DECIMAL_COMMA,
+    Evidence,
+    Plan,
+    kind_of,
+    make_plan,
+    serial_dates,
+    shown_conventions,
+    why_text,
+)
 from fairline.tables.table import DTYPES, Table, sample_rows
 
 SAMPLE_VALUES = 40
@@ -116,10 +126,9 @@ class _Typist:
 
     def _replan(self) -> None:
         conventions = self._conventions()
-        points_usual = self.grid.read_as.separator != ";"
         kept = {*self.options.text, *self.precedent.options.text}
         self.plans = {}
-        for (name, evidence), heading in zip(self.evidence.items(), self._names()[0], strict=True):
+        for name, heading in zip(self.evidence, self._names()[0], strict=True):
             # What was too ambiguous last time does not change type merely because of another column.
             settling = (
                 self.options.over(self.precedent.options)
@@ -127,8 +136,22 @@ class _Typist:
                 else conventions
             )
             as_text = heading in kept or name in self.code_reasons
-            self.plans[name] = Plan() if as_text else make_plan(evidence, settling, points_usual=points_usual)
+            self.plans[name] = Plan() if as_text else self._plan(name, settling)
             self._watch_for_codes(name, heading)
+
+    def _plan(self, name: str, conventions: ReadOptions) -> Plan:
+        evidence = self.evidence[name]
+        plan = make_plan(evidence, conventions, points_usual=self.grid.read_as.separator != ";")
+        drops_points = plan.spelling and plan.spelling.convention == DECIMAL_COMMA and "." in "".join(evidence.texts)
+        # Asked only now, since it takes a pass over the cells.
+        if drops_points and name in self._fraction_columns:
+            self.evidence[name] = replace(evidence, stores_fractions=True)
+            return self._plan(name, conventions)
+        return plan
+
+    @cached_property
+    def _fraction_columns(self) -> set[str]:
+        return self.grid.fraction_columns()
 
     def _watch_for_codes(self, name: str, heading: str) -> None:
         watch = self.watches.pop(name, None) or CodeWatch(heading, text_cells=self.grid.point_decimals)

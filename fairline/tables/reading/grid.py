@@ -35,6 +35,8 @@ class Grid:
     point_decimals: bool = False
     # The positions of columns that are declared to hold numbers, however much they look like codes.
     number_columns: set[str] = field(default_factory=set)
+    # Finds the positions of columns with a fraction stored as a number, whose point can be no thousands separator.
+    fraction_columns: Callable[[], set[str]] = set
 
 
 def text_schema(width: int) -> dict[str, pl.DataType]:

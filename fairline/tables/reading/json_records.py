@@ -201,8 +201,18 @@ def _grid(records: Callable[[], Iterable[dict[str, Any]]], remarks: Remarks, enc
     keys: dict[str, None] = {}
     numbers: set[str] = set()
 
+    def flat_rows() -> Iterator[dict[str, str | None]]:
+        return (_flat(row) for record in records() for row in ngsi_ld.rows_of(record))
+
+    def fraction_columns() -> set[str]:
+        pointed: dict[str, bool] = {}
+        for row in flat_rows():
+            for key, cell in row.items():
+                pointed[key] = pointed.get(key) or (isinstance(cell, _Digits) and "." in cell)
+        return {str(position) for position, found in enumerate(pointed.values()) if found}
+
     def batches(_: Remarks) -> Iterator[pl.DataFrame]:
-        rows = (_flat(row) for record in records() for row in ngsi_ld.rows_of(record))
+        rows = flat_rows()
         while batch := list(islice(rows, _BATCH_RECORDS)):
             for row in batch:
                 if not row.keys() <= keys.keys():
@@ -212,7 +222,15 @@ def _grid(records: Callable[[], Iterable[dict[str, Any]]], remarks: Remarks, enc
             numbers.update(str(position) for position, key in enumerate(keys) if _starts_with_number(batch, key))
             yield _frame(batch, list(keys))
 
-    return Grid(headings, batches, remarks, ReadOptions(encoding=encoding), point_decimals=True, number_columns=numbers)
+    return Grid(
+        headings,
+        batches,
+        remarks,
+        ReadOptions(encoding=encoding),
+        point_decimals=True,
+        number_columns=numbers,
+        fraction_columns=fraction_columns,
+    )
 
 
 def _starts_with_number(rows: list[dict[str, str | None]], key: str) -> bool:

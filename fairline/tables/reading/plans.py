@@ -11,6 +11,7 @@ from fairline.tables.reading.dates import looks_like_moment, moment_spellings
 from fairline.tables.reading.numbers import is_code, number_spellings, plain_number
 from fairline.tables.reading.spelling import Spelling, TrueFalse
 
+DECIMAL_COMMA = ("decimal", ",")
 _DAY_NUMBER = re.compile(r"[2-5]\d{4}(\.\d+)?")  # 1954 to 2064
 _SETTLED_BY = {
     "decimal": "Set decimal to '.' or ',' (--decimal) to read it as numbers.",
@@ -25,6 +26,7 @@ class Evidence:
     texts: tuple[str, ...] = ()
     # In a comma-separated file, an occasional "2,2" among whole numbers is as likely to be a list.
     commas_rare: bool = False
+    stores_fractions: bool = False  # as numbers, not as text, so they come with a decimal point
 
     @cached_property
     def spellings(self) -> list[Spelling]:
@@ -32,11 +34,12 @@ class Evidence:
             return []
         if TrueFalse().fits(self.texts):
             return [TrueFalse()]
-        return number_spellings(self.texts) or moment_spellings(self.texts)
+        found = number_spellings(self.texts) or moment_spellings(self.texts)
+        return [spelling for spelling in found if not (self.stores_fractions and spelling.convention == DECIMAL_COMMA)]
 
     @property
     def may_be_lists(self) -> bool:
-        return self.commas_rare and [found.convention for found in self.spellings] == [("decimal", ",")]
+        return self.commas_rare and [found.convention for found in self.spellings] == [DECIMAL_COMMA]
 
     @property
     def holds_codes(self) -> bool:

@@ -31,8 +31,9 @@ def sheet_grids(path: Path, options: ReadOptions, precedent: Precedent) -> Itera
             head = [[_text(cell) for cell in row] for row in rows[: start + HEAD_ROWS]]
             layout = find_layout(head, options, precedent)
             layout.remarks.notes.extend(uncalculated_notes(path, name, layout.headings))
-            batches = partial(_batches, rows[layout.first_row :], layout.headings)
-            yield name, Grid(layout.headings, batches, layout.remarks, point_decimals=True)
+            body = rows[layout.first_row :]
+            batches, fractions = partial(_batches, body, layout.headings), partial(_fraction_columns, body)
+            yield name, Grid(layout.headings, batches, layout.remarks, point_decimals=True, fraction_columns=fractions)
 
 
 def _sheets(path: Path) -> Iterator[tuple[str, list[list[Any]]]]:
@@ -68,6 +69,10 @@ def _batches(rows: Sequence[Sequence[Any]], headings: Sequence[str], remarks: Re
     columns = [_column_text(cells) for cells in zip(*rows, strict=True)]
     frame = pl.DataFrame(dict(zip(text_schema(len(columns)), columns, strict=True)))
     return data_rows(iter([frame] if rows else []), headings, remarks)
+
+
+def _fraction_columns(rows: Sequence[Sequence[Any]]) -> set[str]:
+    return {str(i) for row in rows for i, cell in enumerate(row) if isinstance(cell, float) and not cell.is_integer()}
 
 
 def _column_text(cells: Sequence[Any]) -> pl.Series:
