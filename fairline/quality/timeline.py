@@ -12,7 +12,7 @@ import polars as pl
 from fairline.tables.table import Rows, Table, sample_rows
 
 MICROSECONDS = {"day": 86_400_000_000, "hour": 3_600_000_000, "minute": 60_000_000, "second": 1_000_000}
-_YEAR_HEADING = re.compile(r"(?i)years?|yr|jahr|année|año|anno|ano|jaar")
+YEAR_HEADING = re.compile(r"(?i)years?|yr|jahr|année|año|anno|ano|jaar")
 _SERIES_CANDIDATES = 8
 _ROWS_JUDGED = 100_000
 _TOLERATED_REPEATS = 0.05
@@ -78,8 +78,10 @@ def _axes(table: Table) -> Iterator[tuple[list[str], pl.Series]]:
 
 def _year_axes(table: Table) -> Iterator[tuple[list[str], pl.Series]]:
     integers = table.names_of("integer")
+    if any(name.lower() == "day" for name in integers):
+        return  # counted in months, daily rows would be 31 series, with gaps in every February
     months = [name for name in integers if name.lower() == "month" and table[name].is_between(1, 12).all()][:1]
-    for name in filter(_YEAR_HEADING.fullmatch, integers):
+    for name in filter(YEAR_HEADING.fullmatch, integers):
         if table[name].is_between(1, 9999).all():
             parts = table.select([name, *months]).cast(pl.Int64)
             yield [name, *months], parts.select(pl.datetime(pl.nth(0), pl.nth(1) if months else 1, 1)).to_series()

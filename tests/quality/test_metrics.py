@@ -259,3 +259,10 @@ LEVELS = rng().normal(10, 8, 200).round(1).tolist()
 def test_findings(values, kinds):
     findings = fairline.profile(pl.DataFrame({"n": range(len(values)), "x": values}))["findings"]
     assert [finding["kind"] for finding in findings if finding["kind"] != "correlated"] == kinds
+
+
+def test_the_days_of_a_month_are_no_series():
+    days = pl.date_range(date(2021, 1, 1), date(2022, 12, 31), eager=True).dt
+    frame = pl.DataFrame({"year": days.year(), "month": days.month(), "day": days.day(), "x": rng().normal(size=730)})
+    found = fairline.profile(frame)
+    assert (found["time"], found["quality"]["score"]) == (None, 1)
