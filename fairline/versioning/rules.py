@@ -11,6 +11,7 @@ from fairline.versioning.diff.shapes import (
     measurements,
     numeric_names,
     same_values,
+    stay_together,
 )
 from fairline.versioning.diff.table import Diff
 from fairline.versioning.diff.values import changed_kind
@@ -109,7 +110,8 @@ class Evidence:
         if pairing.old.rows != pairing.new.rows or pairing.old.rows < 10:
             return False
         names = (measurements(pairing) or pairing.names)[:12]
-        return 2 * sum(same_values(*pairing.columns(name)) for name in names) > len(names)
+        kept = [name for name in names if same_values(*pairing.columns(name))]
+        return 2 * len(kept) > len(names) and not (len(kept) > 1 and stay_together(pairing, kept))
 
     def _without_common_rows(self) -> Verdict:
         diff = self.diff

@@ -232,3 +232,24 @@ def test_tables_that_stay_on_disk_compare_as_those_in_memory(keyed, tmp_path, mo
     for name, frame in (("old", old), ("new", new)):
         frame.write_parquet(tmp_path / name, row_group_size=500)
     assert plain(compare_tables(Table.from_parts([tmp_path / "old"]), Table.from_parts([tmp_path / "new"]))) == expected
+
+
+@pytest.mark.parametrize(
+    "spell",
+    [
+        lambda i: f"{i},5",
+        lambda i: f"1.{i:03}.000",
+        lambda i: f"{i % 28 + 1:02}/01/2024",
+        lambda i: f"{i % 24}:{i:02}",
+        lambda i: f"2024-01-01 10:{i:02}",
+        lambda i: f"2024-01-01T10:{i:02}:00+01:00",
+        lambda i: str(i) if i % 3 else "NA",
+        lambda i: str(10**17 + i),
+    ],
+)
+def test_a_stray_word_changes_only_its_own_cell(tmp_path, spell):
+    cells = [spell(i) for i in range(30)]
+    paths = tmp_path / "typed.csv", tmp_path / "text.csv"
+    for path, values in zip(paths, (cells, [cells[1], "pending", *cells[2:]]), strict=True):
+        pl.DataFrame({"id": range(100, 130), "value": values}).write_csv(path, separator=";")
+    assert counts(fairline.compare(*paths)) == counts(fairline.compare(*reversed(paths))) == (0, 0, 2, 2)

@@ -226,3 +226,33 @@ def test_rows_that_settle_a_spelling_extend_the_table(line, tmp_path):
     (new := tmp_path / "new.csv").write_text("\n".join(["at,level", *lines]))
     found = fairline.compare(old, new)
     assert (found["relation"], found["rows"]["added"], found["cells"]["changed"]) == ("revision", 7, 0)
+
+
+def stations(year, seed):
+    places = np.random.default_rng(0).uniform(0, 60, (2, 40)).round(3)
+    rain = np.random.default_rng(seed).uniform(500, 1500, 40).round(1)
+    return pl.DataFrame(
+        {"id": [f"S{i}" for i in range(40)], "lat": places[0], "lon": places[1], "rain": rain}
+    ).with_columns(year=year)
+
+
+def test_the_next_year_at_the_same_places_is_not_scrambled():
+    assert labels(stations(2023, 1), stations(2024, 2)) == ("continuation", "minor")
+
+
+def test_an_export_date_is_no_period_where_rows_have_their_own():
+    old = pl.concat([stations(2023, 1), stations(2024, 2)]).with_columns(exported=datetime(2025, 1, 6))
+    new = old.with_columns(noisy(old.select("rain"), 5)["rain"], exported=datetime(2025, 2, 3))
+    found = fairline.compare(old, new)
+    assert (found["relation"], found["rows"]["matched"]) == ("revision", 80)
+    assert found["cells"]["by_column"] == {"rain": 80, "exported": 80}
+
+
+def test_a_new_year_column_is_not_the_dropped_one_renamed():
+    sizes = np.random.default_rng(0).lognormal(10, 1, 40)
+    years = {
+        f"pop_{year}": (sizes * np.random.default_rng(year).normal(1, 0.02, 40)).round() for year in range(2020, 2024)
+    }
+    wide = stations(0, 0).select("id", **years)
+    found = fairline.compare(wide.drop("pop_2023"), wide.drop("pop_2020"))["columns"]
+    assert (found["added"], found["removed"], found["renamed"]) == (["pop_2023"], ["pop_2020"], {})

@@ -129,6 +129,8 @@ def _succession(before: pl.Series, after: pl.Series, old: Table, new: Table) -> 
     likeness = SequenceMatcher(None, _folded(before.name), _folded(after.name)).ratio()
     if is_empty(before) and is_empty(after):
         return float(old.names.index(before.name) == new.names.index(after.name))
+    if _differ_only_in_numbers(before.name, after.name):
+        return 0
     if before.dtype.is_numeric() and after.dtype.is_numeric():
         follows = abs(rank_correlation(as_floats(before), as_floats(after)))
         telling = not is_ordered(before) and min(before.n_unique(), after.n_unique()) >= 10
@@ -137,3 +139,8 @@ def _succession(before: pl.Series, after: pl.Series, old: Table, new: Table) -> 
         before, after = comparable(before.str.to_lowercase(), after.str.to_lowercase())
         return float(same(before, after).mean()) if before.n_unique() > 1 else 0
     return 0
+
+
+def _differ_only_in_numbers(old: str, new: str) -> bool:
+    """As pop_2014 and pop_2024 do: they follow each other closely, and are two columns all the same."""
+    return re.sub(r"\d+", "0", old) == re.sub(r"\d+", "0", new)

@@ -8,6 +8,7 @@ import polars as pl
 from fairline.quality.structure import autoscaled, correlations, numeric_matrix
 from fairline.tables.table import NUMERIC_TYPES, Floats
 from fairline.versioning.diff.pairs import Alignment, Pairing
+from fairline.versioning.diff.values import combined
 
 _MOST_COLUMNS = 64
 
@@ -93,3 +94,9 @@ def follows_by_position(old: Floats, new: Floats) -> bool:
 def same_values(old: pl.Series, new: pl.Series) -> bool:
     """Whether two columns hold the same values, in any order."""
     return len(old) == len(new) and old.n_unique() > 1 and old.sort().equals(new.sort(), check_names=False)
+
+
+def stay_together(pairing: Pairing, names: Sequence[str]) -> bool:
+    """Whether some columns combine their values as before, as a station's coordinates do in every period."""
+    old, new = (np.sort(combined(side)) for side in zip(*map(pairing.hashes, names), strict=True))
+    return np.array_equal(old, new)

@@ -8,8 +8,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from fairline.tables.options import ReadOptions
-from fairline.tables.reading.columns import retyped
-from fairline.tables.table import NUMERIC_TYPES, Floats, Mask, Table, type_name
+from fairline.tables.reading.columns import SAMPLE_VALUES, retyped
+from fairline.tables.reading.markers import MARKERS
+from fairline.tables.reading.plans import Evidence, kind_of
+from fairline.tables.table import NUMERIC_TYPES, Floats, Mask, Table, sample_rows, type_name
 
 Hashes = NDArray[np.uint64]
 _TWO_WAYS = dict.fromkeys(("date", "datetime"), (ReadOptions(date_order="dmy"), ReadOptions(date_order="mdy")))
@@ -38,7 +40,7 @@ def comparable(old: pl.Series, new: pl.Series) -> tuple[pl.Series, pl.Series]:
         return _instants(old), _instants(new)
     if (settled := _settled(old, new)) is not None:
         return comparable(settled, new)
-    return _as_text(old, new.dtype), _as_text(new, old.dtype)
+    return _as_texts(old, new)
 
 
 def _settled(old: pl.Series, new: pl.Series) -> pl.Series | None:
@@ -50,7 +52,7 @@ def _settled(old: pl.Series, new: pl.Series) -> pl.Series | None:
     if retyped(some, ReadOptions()).dtype != pl.String or retyped(some, ways[0]).dtype == pl.String:
         return None
     readings = [values for way in ways if (values := retyped(old, way)).dtype != pl.String]
-    return max(readings, key=lambda values: np.isin(free_hashes(values), free_hashes(new)).sum(), default=None)
+    return _likeliest(readings, new) if readings else None
 
 
 def _nulls_as(values: pl.Series, dtype: pl.DataType) -> pl.Series:
@@ -61,18 +63,52 @@ def _instants(values: pl.Series) -> pl.Series:
     return values.cast(pl.Datetime("us"))
 
 
-def _as_text(values: pl.Series, other: pl.DataType) -> pl.Series:
-    """Against typed values, text is respelled as that type would be wherever it can be read as one."""
-    if values.dtype != pl.String:
-        return (values.cast(pl.Float64) if values.dtype.is_numeric() else values).cast(pl.String)
-    if other.is_numeric():
-        return values.cast(pl.Float64, strict=False).cast(pl.String).fill_null(values)
-    if other == pl.Boolean:
-        return values.str.to_lowercase()
-    if isinstance(other, pl.Datetime):
-        iso = values.str.replace("T", " ").str.to_datetime("%F %T%.f", time_unit=other.time_unit, strict=False)
-        return iso.cast(other).cast(pl.String).fill_null(values)
-    return values
+def _as_texts(old: pl.Series, new: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """Against typed values, text is respelled as they are wherever it can be read as their type."""
+    if old.dtype == pl.String:
+        return _respelled(old, new), _written(new)
+    return _written(old), _respelled(new, old) if new.dtype == pl.String else _written(new)
+
+
+def _written(values: pl.Series) -> pl.Series:
+    if values.dtype.is_numeric() and not values.dtype.is_integer():
+        return values.cast(pl.Float64).cast(pl.String).str.strip_suffix(".0")
+    return values.cast(pl.String)
+
+
+def _respelled(texts: pl.Series, typed: pl.Series) -> pl.Series:
+    """One stray word keeps a column as text, but changes neither its other values nor its missing ones."""
+    if typed.dtype == pl.Boolean:
+        found = texts.str.to_lowercase()
+    else:
+        found = texts
+        for values in _readings(texts, typed):
+            found = _written(values).fill_null(found)
+    return found.set(texts.str.to_lowercase().is_in(MARKERS).fill_null(False), None)
+
+
+def _readings(texts: pl.Series, typed: pl.Series) -> list[pl.Series]:
+    """Ways of reading some of the texts, the surest last."""
+    spelt = _by_usual_spelling(texts, typed)
+    if not typed.dtype.is_numeric():
+        return [values.cast(typed.dtype) if typed.dtype == pl.Datetime else values for values in spelt]
+    exact = [texts.cast(typed.dtype, strict=False)] if typed.dtype.is_integer() else []
+    return [texts.cast(pl.Float64, strict=False), *spelt, *exact]
+
+
+def _by_usual_spelling(texts: pl.Series, typed: pl.Series) -> list[pl.Series]:
+    """The texts under the spelling that a sample shows, if any. Of two, the one that the typed values bear out."""
+    kind = "number" if typed.dtype.is_numeric() else "moment"
+    present = texts.drop_nulls()
+    some = tuple(text for text in present.gather(sample_rows(len(present), SAMPLE_VALUES)) if kind_of(text) == kind)
+    shown = Evidence(some).spellings or Evidence(some[:1]).spellings  # the stray value may be one like 0000-00-00
+    spellings = [found for found in shown if (found.dtype == pl.Time) == (typed.dtype == pl.Time)]
+    readings = [texts.to_frame().select(found.quick(pl.first()).alias(texts.name)).to_series() for found in spellings]
+    return [_likeliest(readings, typed)] if len(readings) > 1 else readings
+
+
+def _likeliest(readings: list[pl.Series], typed: pl.Series) -> pl.Series:
+    return max(readings, key=lambda values: np.isin(free_hashes(values), free_hashes(typed)).sum())
 
 
 def changed_kind(old: pl.Series, new: pl.Series) -> bool:
