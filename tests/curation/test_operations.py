@@ -259,3 +259,31 @@ def test_everyday_steps(operation, parameters, column, values):
 def test_a_cast_never_loses_or_guesses_a_value_in_silence(parameters):
     with pytest.raises(fairline.InputError, match=r"Step 1 \(cast\)"):
         result(MESSY, "cast", **parameters)
+
+
+@pytest.mark.parametrize("operation", ["impute", "denoise", "winsorise", "scale", "resample"])
+def test_codes_are_never_computed_with(operation):
+    rng = np.random.default_rng(0)
+    codes = pl.DataFrame(
+        {"customer_id": rng.integers(1000, 9999, 200), "ZipCode": rng.integers(10**4, 10**5, 200) * 1.0}
+    )
+    frame = wave(200).hstack(codes.select(pl.when(pl.int_range(200) != 5).then(pl.all())))
+    kept = frame.gather_every(24) if operation == "resample" else frame
+    assert_frame_equal(result(frame, operation).select(codes.columns), kept.select(codes.columns))
+
+
+def test_a_missing_code_is_filled_with_one_that_exists():
+    frame = pl.DataFrame({"region_code": [10, 10, 90, None, 10, 90], "x": range(6)})
+    assert result(frame, "impute")["region_code"][3] == 10
+    assert result(frame, "impute", method="mean")["region_code"][3] is None
+
+
+def test_marking_outliers_replaces_only_its_own_marks():
+    marked = result(gaussian(100, 2), "outliers")
+    assert_frame_equal(result(marked, "outliers"), marked)
+    with pytest.raises(fairline.InputError, match="would overwrite “outlier”"):
+        result(gaussian(100, 2).with_columns(outlier=pl.lit("checked")), "outliers")
+
+
+def test_codes_with_leading_zeros_can_be_made_integers():
+    assert result(pl.DataFrame({"n": ["007", "12"]}), "cast", columns="n", to="integer")["n"].to_list() == [7, 12]

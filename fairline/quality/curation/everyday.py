@@ -110,7 +110,8 @@ class Cast(Operation):
                 else values.cast(wanted, strict=False)
             )
         converted = values.cast(wanted, strict=False)
-        return converted.set((converted != values).fill_null(False), None) if self.to == "integer" else converted
+        may_truncate = self.to == "integer" and values.dtype != pl.String
+        return converted.set((converted != values).fill_null(False), None) if may_truncate else converted
 
 
 class Winsorise(Operation):

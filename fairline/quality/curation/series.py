@@ -1,5 +1,6 @@
 """Operations along the time axis: denoising and resampling."""
 
+import re
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -14,6 +15,7 @@ from fairline.quality.curation.smoothing import FILTERS
 from fairline.tables.operation import Context, Mark, Names, Operation, Outcome, chosen_columns, columns_field
 from fairline.tables.table import NUMERIC_TYPES, Floats, Table, as_floats
 
+_CODE_HEADING = re.compile(r"(?i:(^|[\W_])(id|code|zip|zipcode|postcode))$|[a-z](I[dD]|Code)$")
 _LEAST_POINTS = 8
 _LONG_GAP = 10  # steps; the values on either side of a longer gap know nothing of each other
 
@@ -65,8 +67,15 @@ class Denoise(Operation):
 
 def is_measurement(values: pl.Series) -> bool:
     """Not a flag, a code or a row number."""
+    if is_code(values):
+        return False
     counting = values.dtype.is_integer() and bool((values.diff().drop_nulls() == 1).all())
     return values.head(10_000).n_unique() > 10 and not counting if values.dtype.is_integer() else values.count() > 0
+
+
+def is_code(values: pl.Series) -> bool:
+    """Whole numbers under a heading such as customer_id. Arithmetic on them gives somebody else's."""
+    return bool(_CODE_HEADING.search(values.name)) and bool((values == values.round()).all())
 
 
 class Resample(Operation):
@@ -87,11 +96,12 @@ class Resample(Operation):
             raise InputError("The table has no time axis to resample along.")
         periods = timeline.moments.dt.truncate(self.every)
         frame = table.to_polars().with_columns(axis_columns(table, timeline, periods))[order.rows]
+        amounts = [name for name in table.names_of(*NUMERIC_TYPES) if not is_code(frame[name])]
         values = [
             pl.when(pl.col(name).count() > 0).then(
-                getattr(pl.col(name).drop_nulls(), self.how if kind in NUMERIC_TYPES else "first")()
+                getattr(pl.col(name).drop_nulls(), self.how if name in amounts else "first")()
             )
-            for name, kind in table.types.items()
+            for name in table.names
             if name not in order.axis
         ]
         result = frame.group_by(order.axis).agg(values).sort([*timeline.series, *timeline.columns]).select(table.names)

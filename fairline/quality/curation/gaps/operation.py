@@ -10,6 +10,7 @@ from fairline.quality.curation.gaps.numbers import METHODS, Holes
 from fairline.quality.curation.gaps.times import with_missing_times
 from fairline.quality.curation.gaps.trial import trial_errors
 from fairline.quality.curation.order import Order
+from fairline.quality.curation.series import is_code
 from fairline.quality.structure import numeric_matrix
 from fairline.tables.operation import Context, Mark, Names, Operation, Outcome, chosen_columns, columns_field
 from fairline.tables.table import DTYPES, NUMERIC_TYPES, Floats, Table
@@ -44,7 +45,9 @@ class Impute(Operation):
             if 0 < table[n].null_count() < table.rows
         ]
         numeric = [name for name in names if table.types[name] in NUMERIC_TYPES]
-        labels = [name for name in names if name not in numeric and (self.columns or _is_label(table[name]))]
+        numeric = [name for name in numeric if self.columns or not is_code(table[name])]
+        others = [name for name in names if name not in numeric and self.method in _FOR_LABELS]
+        labels = [name for name in others if self.columns or _is_label(table[name])]
         fillings = self._numbers(table, numeric, order, context) | {n: self._labels(table[n], order) for n in labels}
         frame, marks = table.to_polars(), []
         for name, (guesses, report) in fillings.items():

@@ -5,10 +5,11 @@ import polars as pl
 from pydantic import Field
 
 from fairline.errors import InputError
-from fairline.phrases import counted, percent
+from fairline.phrases import counted, listed, percent, quoted
 from fairline.quality.curation.order import Order
 from fairline.quality.curation.outliers import series
 from fairline.quality.curation.outliers.rows import blame, score_rows
+from fairline.quality.curation.series import is_code
 from fairline.quality.structure import autoscaled, numeric_matrix, varying
 from fairline.tables.operation import Context, Mark, Names, Operation, Outcome, chosen_columns, columns_field
 from fairline.tables.table import NUMERIC_TYPES, Floats, Mask, Table
@@ -37,6 +38,8 @@ class Outliers(Operation):
         return [*names, *ADDED] if self.action == "mark" else names
 
     def apply(self, table: Table, context: Context) -> Outcome:
+        if self.action == "mark":
+            _refuse_overwriting(table)
         order = Order.of(table)
         names, values = self._measurements(table, order)
         timed = self.method in series.METHODS and (self.method != "auto" or _has_long_series(order))
@@ -54,7 +57,7 @@ class Outliers(Operation):
 
     def _measurements(self, table: Table, order: Order) -> tuple[list[str], Floats]:
         names = chosen_columns(table, self.columns, NUMERIC_TYPES, [*order.axis, *ADDED])
-        names = names if self.columns else [name for name in names if not _is_counter(table[name])]
+        names = names if self.columns else [name for name in names if not _is_identifier(table[name])]
         matrix = numeric_matrix(table.select(names))
         if table.rows < series.LEAST_POINTS or not (usable := varying(matrix)):
             raise InputError(f"Outliers need {series.LEAST_POINTS} rows and a numeric column that varies.")
@@ -84,8 +87,15 @@ def _has_long_series(order: Order) -> bool:
     return order.is_regular and len(order.rows) >= 100 * len(order.spans)
 
 
-def _is_counter(values: pl.Series) -> bool:
-    return values.dtype.is_integer() and not values.null_count() and bool((values.diff().drop_nulls() > 0).all())
+def _is_identifier(values: pl.Series) -> bool:
+    rising = values.dtype.is_integer() and not values.null_count() and bool((values.diff().drop_nulls() > 0).all())
+    return rising or is_code(values)
+
+
+def _refuse_overwriting(table: Table) -> None:
+    """All of the marks together come from an earlier run. Fewer are somebody's own columns."""
+    if 0 < len(taken := [name for name in ADDED if name in table.types]) < len(ADDED):
+        raise InputError(f"Marking would overwrite {listed(map(quoted, taken))}. Use rename or drop-columns first.")
 
 
 def _reasons(shares: Floats, names: list[str]) -> list[str]:
