@@ -28,7 +28,7 @@ def identifiers_in(values: pl.Series, spared: Spared = lambda _: False, beside: 
         return []
     if kind := kind_by_heading(present, beside):
         return _whole(kind, present, spared)
-    if values.dtype.is_temporal():
+    if values.dtype.is_temporal() or values.dtype.is_float():
         return []
     if values.dtype != pl.String:
         return list(_by_pattern(present, spared))

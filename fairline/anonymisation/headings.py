@@ -53,6 +53,10 @@ _NOT_PEOPLE = re.compile(
     r"|species|product|brand|stadt|(wohn|stand)?ort|gemeinde|schule|ville|commune|ciudad|municipio|localidad|citta|comune"
     r"|gemeente|(woon)?plaats|miasto|gmina|kommune?)( ?name)?"
 )
+_ADDRESS_PARTS = {
+    "address": re.compile(r"(house|street) ?(number|no|nr)|(haus|huis|hus) ?(nummer|nr)|(numero )?civico|nr domu"),
+    "postcode": re.compile(r"(zip|post(al)?) ?code|zip|plz|postleitzahl|cod(e|igo) postal|kod pocztowy|postnummer"),
+}
 _VERSION = re.compile(r"\b(?:\w*versi(?:on|one|e)|firmware|fw|build|release|wersja)\b")
 _CELLS = 2_000
 _LEAST_NUMBER = 10**7
@@ -72,6 +76,15 @@ def kind_by_heading(present: pl.Series, beside: Sequence[str] = ()) -> str | Non
     return next((kind for kind in kinds if _fits(kind, present, words)), None)
 
 
+def is_telling(heading: str) -> bool:
+    return any(telling.search(_words(heading)) for telling in _TELLING.values())
+
+
+def address_part(heading: str) -> str | None:
+    """The kind of a column that leads to a home, in a table of addresses, even once the street is gone."""
+    return next((kind for kind, words in _ADDRESS_PARTS.items() if words.fullmatch(_words(heading))), None)
+
+
 def names_no_people(heading: str) -> bool:
     """Towns, schools and products are often called as people are."""
     return _NOT_PEOPLE.fullmatch(_words(heading)) is not None
@@ -86,6 +99,8 @@ def _is_part_of_a_name(heading: str) -> bool:
 
 
 def _may_be_counts(kind: str, present: pl.Series, words: str) -> bool:
+    if present.dtype.is_float() and (present % 1 != 0).any():  # one blank makes some programs write 612345678.0
+        return True
     if kind != "birth_date" and 2 * (present >= _LEAST_NUMBER).sum() < len(present):
         return True
     return bool(_QUALIFIERS.sub("", _TELLING[kind].sub("", words)).strip())

@@ -58,4 +58,4 @@ def usual_treatment(table: Table, name: str, kind: str, role: str) -> Treatment:
         return "redact" if table[name].unique().str.len_chars().sum() <= MOST_REDACTED else "remove"
     if kind == "birth_date":
         return "generalise" if table.types[name] in ("date", "datetime") else "remove"
-    return "pseudonymise"
+    return "generalise" if kind == "postcode" else "pseudonymise"

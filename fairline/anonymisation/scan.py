@@ -1,5 +1,6 @@
 """Looking for personal data in tables and files."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import InitVar, dataclass, field
 from pathlib import Path
@@ -9,10 +10,12 @@ import polars as pl
 from fairline.anonymisation.columns import Identifier, identifiers_in, is_free_text
 from fairline.anonymisation.documents import document_text, unchecked_parts, unseen
 from fairline.anonymisation.groups.roles import singled_out
+from fairline.anonymisation.headings import address_part, is_telling
 from fairline.anonymisation.masking import masked
 from fairline.anonymisation.media import inspect_media, is_media
 from fairline.anonymisation.text.finding import Found, find_personal
 from fairline.anonymisation.text.model import ModelUnavailableError
+from fairline.anonymisation.text.names import find_names_in_labels
 from fairline.errors import InputError
 from fairline.phrases import counted, quoted
 from fairline.tables.parallel import map_columns
@@ -26,6 +29,7 @@ _TEXT_SUFFIXES = {".txt", ".md", ".rst", ".json", ".jsonld", ".geojson", ".xml",
 _CELLS_FOR_NAMES = 500
 _FEW_LABELS = 10
 _CHANCE_HITS = 0.05
+_NAMED_SHARE = 0.2
 # The model reads some thousands of characters a second.
 _MODEL_CHARACTERS = {"column": 4_000, "file": 50_000}
 
@@ -71,7 +75,9 @@ class Scan:
         return _words(text) in self._credited
 
     def add_table(self, table: Table, skipping: Sequence[str] = ()) -> None:
-        names = [name for name in table.names_of("text", "integer", "date", "datetime") if name not in skipping]
+        searched = set(table.names_of("text", "integer", "date", "datetime"))
+        searched.update(filter(is_telling, table.names_of("number")))
+        names = [name for name in table.names if name in searched and name not in skipping]
         found = map_columns(lambda name: identifiers_in(table[name], self._is_credited, names), names, table.rows)
         for name, kinds in zip(names, found, strict=True):
             direct = any(whole for _, _, whole in kinds)
@@ -79,9 +85,37 @@ class Scan:
                 kinds.append(person)
             for kind, value, _ in kinds:
                 self._add(PersonalColumn(name, kind, table.name, masked(value), "direct" if direct else "free_text"))
+        self._add_address_parts(table, names)
         self._add_roles(table, skipping)
-        self.add_text("\n".join([table.name, *table.names]), "headings", names=False)
+        self._add_headings(table)
         self.add_text("\n".join(table.set_aside), "titles")
+
+    def _add_headings(self, table: Table) -> None:
+        """A rota has people for headings, as has a list without a header. A few among many are places."""
+        self.add_label(table.name, "headings")
+        named = {name for name in table.names if any(find_names_in_labels(name))}
+        heads_a_list = any(column.name in named for column in self.columns)
+        add = self.add_label if heads_a_list or len(named) >= _NAMED_SHARE * len(table.names) else self._add_forms
+        add("\n".join(table.names), "headings")
+
+    def add_label(self, label: str, where: str) -> None:
+        """The name of a file or a sheet is too terse for the model, so only listed full names count."""
+        self._add_forms(label, where)
+        for one in find_names_in_labels(label):
+            if not self._is_credited(name := re.sub("[_-]", " ", label[one.start : one.end])):
+                self._add(Span(one.start, one.end, one.kind, where, masked(name)))
+
+    def _add_forms(self, labels: str, where: str) -> None:
+        for one in self._find([labels], model=False)[0] if labels.strip() else ():
+            if one.kind not in ("name", "address"):
+                self._add(Span(one.start, one.end, one.kind, where, masked(labels[one.start : one.end])))
+
+    def _add_address_parts(self, table: Table, names: list[str]) -> None:
+        found = {column.name: column for column in self.columns if column.table == table.name}
+        if any((column.kind, column.role) == ("address", "direct") for column in found.values()):
+            for name in (name for name in names if name not in found):
+                if (kind := address_part(name)) and table[name].count():
+                    self._add(PersonalColumn(name, kind, table.name, masked(str(table[name].drop_nulls().first()))))
 
     def _add_roles(self, table: Table, skipping: Sequence[str]) -> None:
         roles = singled_out(table)
@@ -123,16 +157,14 @@ class Scan:
             for text, some in zip(texts, found, strict=True)
         ]
 
-    def add_text(self, text: str, where: str, offset: int = 0, *, names: bool = True) -> None:
-        """Headings and file names are too terse to tell a name in, so they go without `names`."""
-        cut = _line_end(text, _MODEL_CHARACTERS["file"]) if names and not offset else 0
+    def add_text(self, text: str, where: str, offset: int = 0) -> None:
+        cut = _line_end(text, _MODEL_CHARACTERS["file"]) if not offset else 0
         if 0 < cut < len(text):
             self.sampled.append(f"Names in {where}: the model read the first {cut:,} characters, and name lists all.")
         for start, part, model in ((0, text[:cut], True), (cut, text[cut:], False)):
             for one in self._find([part], model=model)[0] if part.strip() else ():
-                if names or one.kind not in ("name", "address"):
-                    example = masked(part[one.start : one.end])
-                    self._add(Span(offset + start + one.start, offset + start + one.end, one.kind, where, example))
+                example = masked(part[one.start : one.end])
+                self._add(Span(offset + start + one.start, offset + start + one.end, one.kind, where, example))
 
     def add_unseen(self, name: str, path: Path) -> None:
         """What a file, and each file packed in it, carries besides its tables or its text."""
@@ -140,7 +172,7 @@ class Scan:
         for member, part in files_in(path, name):
             members += [member] * (part != path)
             self._add_hidden(member, part, "" if part == path else f"{member}, ")
-        self.add_text("\n".join(members), "a member's name", names=False)
+        self.add_label("\n".join(members), "a member's name")
         self.unchecked = list(dict.fromkeys(self.unchecked))  # a damaged document fails for its text too
 
     def _add_hidden(self, name: str, path: Path, within: str) -> None:
@@ -183,6 +215,12 @@ class Scan:
             self.spans.append(found)
         else:
             self.columns.append(found)
+
+
+def is_personal_label(label: str) -> bool:
+    scan = Scan()
+    scan.add_label(label, "")
+    return scan.personal
 
 
 def is_plain_text(name: str) -> bool:

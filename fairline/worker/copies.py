@@ -24,7 +24,7 @@ from fairline.tables.options import Precedent
 from fairline.tables.table import Table
 from fairline.toolkit.recipes import Recipe, Run, run_recipe
 from fairline.worker.findings import Finding, findings_in, treated_before
-from fairline.worker.storing import Store, result_name
+from fairline.worker.storing import Store, names_beside, result_name
 
 _PREVIEWED_CELLS = 3
 
@@ -87,8 +87,9 @@ class _Copier:
             yield self._of_file()
             return
         check_limit(max(stored.rows * len(stored.columns) for stored in tables), MAX_CELLS_HELD, "a copy's cells")
+        taken = names_beside(self.upload, self.original)
         for stored in tables:
-            name = result_name(self.original.name, stored.name if len(tables) > 1 else "")
+            name = result_name(self.original.name, stored.name if len(tables) > 1 else "", taken)
             yield self._of_table(open_table(stored).loaded(), name)
 
     def _of_file(self) -> Copy:

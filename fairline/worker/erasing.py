@@ -73,16 +73,17 @@ def _erase(erasure: Erasure, dataset: Dataset) -> None:
 
 def _remaining(erasure: Erasure, latest: Version, readings: set[int], names: set[str]) -> list[UploadFile]:
     """The latest version's files without the person. Of a file that has them, only the tables are kept."""
-    files = []
+    files, taken = [], set(latest.files.values_list("name", flat=True))
     for file in latest.files.exclude(name__in=names).exclude(pk__in=period_files(latest)).select_related("reading"):
         if file.reading_id not in readings:
             files.append(UploadFile(name=file.name, file_id=file.file_id, reading=file.reading))
         elif erasure.traces:
-            files += _cleaned_tables(erasure, file)
+            taken.remove(file.name)
+            files += _cleaned_tables(erasure, file, taken)
     return files
 
 
-def _cleaned_tables(erasure: Erasure, file: VersionFile) -> Iterator[UploadFile]:
+def _cleaned_tables(erasure: Erasure, file: VersionFile, taken: set[str]) -> Iterator[UploadFile]:
     """A sheet or a column that is named after someone is about them, so it goes whole."""
     dataset, tables = erasure.dataset, [open_table(stored) for stored in file.reading.tables.all()]
     for table in tables:
@@ -90,7 +91,7 @@ def _cleaned_tables(erasure: Erasure, file: VersionFile) -> Iterator[UploadFile]
         if table.name not in theirs and (columns := [name for name in table.names if name not in theirs]):
             kept = Table(table.select(columns))
             rest = Table(kept.to_polars().filter(~rows_with(kept, erasure.traces, dataset.key)))
-            name = result_name(file.name, table.name if len(tables) > 1 else "")
+            name = result_name(file.name, table.name if len(tables) > 1 else "", taken)
             reading = Store(dataset).made(Run(rest), name, dataset.rules)
             yield UploadFile(name=name, file=reading.file, reading=reading, made=True)
 

@@ -23,7 +23,7 @@ from fairline.toolkit.images import augment_settings, run_augment
 from fairline.toolkit.recipes import Recipe, Run, run_recipe
 from fairline.worker.findings import treated_columns
 from fairline.worker.other_members import other_members
-from fairline.worker.storing import Store, result_name
+from fairline.worker.storing import Store, names_beside, result_name
 
 _PROGRESS_SECONDS = 0.5
 _STEPS = {
@@ -135,10 +135,11 @@ class Intake:
         self._enter(Upload.Step.CLEANING)
         runs = [run_recipe(Recipe.parse(recipe), table, self._progress, self.upload.dataset.key) for table in tables]
         self.upload.steps += [step for run in runs for step in run.steps]
+        taken = names_beside(self.upload, original)
         made = [
             self._made_file(
                 run,
-                result_name(name, "" if alone and len(runs) == 1 else run.table.name),
+                result_name(name, "" if alone and len(runs) == 1 else run.table.name, taken),
                 # A column that a recipe removed, now or in an earlier run, is not missing. One that an upload lacks is.
                 rules_sparing(self.upload.dataset.rules, run.table, table.names if original else None),
             )

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
+from itertools import chain, count
 from pathlib import Path, PurePosixPath
 from typing import TypeVar
 from uuid import uuid4
@@ -11,8 +12,8 @@ from django.core.files.uploadedfile import TemporaryUploadedFile
 from django.db import transaction
 from django.utils.text import slugify
 
-from fairline.anonymisation.scan import Scan
-from fairline.catalogue.models import Dataset, File, Reading, StoredTable
+from fairline.anonymisation.scan import Scan, is_personal_label
+from fairline.catalogue.models import Dataset, File, Reading, StoredTable, Upload, UploadFile
 from fairline.catalogue.parts import save_marks, save_parts
 from fairline.catalogue.storage import local_path, store_file
 from fairline.plain import Json, plain
@@ -29,11 +30,24 @@ from fairline.worker.images import gallery_of
 Result = TypeVar("Result")
 
 
-def result_name(original: str, table: str) -> str:
-    """The original's name, with a format that can be written; and the table's, if it was one of several."""
+def result_name(original: str, table: str, taken: set[str]) -> str:
+    """The original's name, with a format that can be written; and the table's, if it was one of several.
+
+    It is numbered if it is among `taken`, to which it is added: a version holds only one file of each name.
+    """
     path = PurePosixPath(original.removesuffix(".gz"))
     suffix = path.suffix if path.suffix.lower().removeprefix(".") in WRITERS else ".csv"
-    return f"{path.stem}-{slugify(table, allow_unicode=True)}"[:240].removesuffix("-") + suffix
+    label = "" if is_personal_label(table) else slugify(table, allow_unicode=True)  # no scan would know its slug
+    stem = f"{path.stem}-{label}"[:240].removesuffix("-")
+    names = chain([stem + suffix], (f"{stem}-{number}{suffix}" for number in count(2)))
+    taken.add(name := next(name for name in names if name not in taken))
+    return name
+
+
+def names_beside(upload: Upload, original: UploadFile | None) -> set[str]:
+    """Those of the upload's other files, and of their copies."""
+    others = upload.files.filter(superseded=False).exclude(pk__in=[original.pk] if original else [])
+    return {name for names in others.values_list("name", "copies__name") for name in names if name}
 
 
 @dataclass
@@ -54,7 +68,7 @@ class Store:
 
     def _scan_of_name(self, name: str) -> Scan:
         scan = Scan(self.dataset.credited)
-        scan.add_text(name, "the file's name", names=False)
+        scan.add_label(name, "the file's name")
         return scan
 
     def written(self, name: str, write: Callable[[Path], Result]) -> tuple[File, Result]:

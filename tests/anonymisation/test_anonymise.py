@@ -65,3 +65,20 @@ def test_tables_of_people_are_personal_whatever_their_headings(name, headings):
     frame = fairline.read(public_data(name)).to_polars()
     frame.columns = frame.columns if headings else [f"c{i + 1}" for i in range(frame.width)]
     assert fairline.scan(frame)["personal"]
+
+
+def test_an_address_in_several_columns_is_treated_whole():
+    homes = {"Street": ["Acacia Avenue", "Mill Road"], "House no": [12, 3], "Postcode": ["LS1 4AB", "CB1 2AD"]}
+    result = anonymised(pl.DataFrame(homes | {"Amount": [5, 7]}))
+    assert result.select("Postcode", "Amount").rows() == [("LS1…", 5), ("CB1…", 7)]
+    assert not {"12", "3"} & set(result["House no"])
+    assert not fairline.scan(pl.DataFrame(homes).drop("Street"))["personal"]
+
+
+@pytest.mark.parametrize(
+    "note", ['[{{"dob": "{}"}}]', "Checked in today, date of birth: {}.", "Termin verschoben, Patient geb. am {}"]
+)
+@pytest.mark.parametrize("day", ["1975-08-07", "7.8.1975", "7th August 1975"])
+def test_a_date_of_birth_in_text_is_redacted(note, day):
+    result = anonymised(pl.DataFrame({"note": [note.format(day), "Seen on 2026-03-04"]}))
+    assert result["note"].to_list() == [note.format("[BIRTH_DATE]"), "Seen on 2026-03-04"]

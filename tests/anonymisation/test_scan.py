@@ -145,3 +145,20 @@ def test_rows_about_people_are_known_in_other_languages(headings):
     columns = [range(20, 60), ["1", "2"] * 20, [f"{75000 + n}" for n in range(40)], range(2000, 2040)]
     found = kinds_in(dict(zip(headings, columns, strict=True)))
     assert list(found.values()) == ["quasi_identifier"] * 3 + ["sensitive"]
+
+
+@pytest.mark.parametrize(
+    ("text", "personal"),
+    [
+        ("week,Maria Schmidt,Thomas Becker\n1,sick,in\n2,in,leave\n", True),
+        ("Maria Schmidt,a,b,c,d,e\nThomas Becker,f,g,h,i,j\nAnna Weber,k,l,m,n,o\n", True),
+        ("day,Harbour,Airport,Centre,North,Victoria Park\n1,2,3,4,5,6\n", False),
+    ],
+)
+def test_people_as_headings(saved, text, personal):
+    spans = fairline.scan(saved(text))["spans"]
+    assert {(span["where"], span["kind"]) for span in spans} == ({("headings", "name")} if personal else set())
+
+
+def test_numbers_that_were_saved_with_a_decimal_point():
+    assert kinds_in({"phone": [612345678.0, None], "mobile": [61234567.5, 1.0]}) == {"phone": "phone"}

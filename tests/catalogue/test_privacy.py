@@ -12,6 +12,7 @@ from django.core.files.storage import default_storage
 from django.core.management import call_command
 from django.test import Client
 from django.utils import timezone
+from xlsxwriter import Workbook
 
 import fairline
 from fairline.catalogue.models import Dataset, UploadFile
@@ -291,3 +292,34 @@ def test_people_are_not_put_into_other_groups_without_a_review(owner):
     for version in owner.api.get(f"{DATASETS}{slug}/versions/").json()["results"]:
         owner.post(version["url"] + "withdrawal/", reason="Regrouped.")
     assert owner.upload(slug, patients(300, 450))["state"] == "ready"
+
+
+def sheets(*names):
+    content = io.BytesIO()
+    with Workbook(content) as book:
+        for place, name in enumerate(names):
+            pl.DataFrame({"mail": [f"buyer{place}@example.org"], "n": [place]}).write_excel(book, name)
+    return content.getvalue()
+
+
+@pytest.mark.parametrize("recipe", [{}, ["deduplicate"]])
+def test_tables_whose_copies_would_share_a_name_are_all_kept(owner, recipe):
+    slug, rows = owner.create(standing_recipe=recipe), json.dumps([{"mail": MAIL, "n": 1}]).encode()
+    held = owner.upload(slug, {"ages.xlsx": sheets("<18", ">18"), "data.json": rows, "data.csv": readings(20)})
+    assert owner.release(held, anonymised=True)["state"] == "ready"
+    assert sorted(owner.file_names(slug)) == ["ages-18-2.xlsx", "ages-18.xlsx", "data-2.csv", "data.csv"]
+    assert table_of(owner, slug).height == 20
+
+
+def test_an_erasure_keeps_tables_that_would_share_a_name(owner):
+    slug = owner.create()
+    owner.release(owner.upload(slug, sheets("<18", ">18", "18+"), "ages.xlsx"), reason="They agreed.")
+    erase(owner, slug, value="buyer0@example.org")
+    assert len(owner.file_names(slug)) == 3
+
+
+def test_people_in_the_names_of_files_and_sheets(owner):
+    slug = owner.create()
+    assert owner.upload(slug, readings(20), "leave_Maria_Schmidt.csv")["state"] == "held"
+    owner.release(owner.upload(slug, sheets("Maria Schmidt", "Totals"), "hours.xlsx"), anonymised=True)
+    assert sorted(owner.file_names(slug)) == ["hours-totals.xlsx", "hours.xlsx"]

@@ -63,6 +63,11 @@ def find_listed_names(text: str) -> Iterator[Found]:
             yield Found(*span, "name")
 
 
+def find_names_in_labels(labels: str) -> Iterator[Found]:
+    """In the names of files, sheets and columns, as in `leave_Maria_Schmidt.csv`. These need their capitals."""
+    return (found for found in find_listed_names(re.sub("[_-]", " ", labels)) if labels[found.start].isupper())
+
+
 def _can_flank_initial(first: str, last: str) -> bool:
     """An initial between two words is evidence itself, so one listed name is enough."""
     given, family = folded(first), folded(last)

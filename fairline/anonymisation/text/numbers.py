@@ -37,15 +37,26 @@ _NATIONAL_ID = re.compile(
     rf"\b(?i:{_DOCUMENTS})"
     r"(?i: (?:number|no|nr))?(?: is)?\W{1,4}((?=(?:[A-Z -]{0,3}\d){6})[A-Z\d]+(?:[ -]\d+)*(?: ?[A-Z]\b)?)"
 )
+_BIRTH = (
+    r"d\.?o\.?b|date[ _]of[ _]birth|birth[ _]?(?:date|day)|born|geburts(?:datum|tag)|geb(?:oren)?|geboortedatum"
+    r"|naissance|née?|nacimiento|nacid[oa]|nascita|nat[oa] il|urodzenia"
+)
+_BIRTH_DATE = re.compile(
+    rf"\b(?:{_BIRTH})(?:\.? (?:is|on|am|op|le|el))?\W{{1,6}}"
+    r"(\d{4}-\d\d-\d\d|\d\d?[./-]\d\d?[./-](?:\d\d){1,2}|\d\d?\S{0,2} \w{3,10} \d{4}|\w{3,9} \d\d?, \d{4})(?!\d)",
+    re.IGNORECASE,
+)
 # For Polars, which picks out of a whole column the few cells that are worth a closer look.
 MAY_DECLARE_A_NUMBER = (
     rf"(?is)(?-u:\b)(?:{_PHONE_LABELS}|{_PHONE_VERBS}|{_FOREIGN_PHONE_VERBS}|{_CARDS}|{_DOCUMENTS}|number|dial)"
     rf".*[0-9](?:[a-z ()./-]{{0,2}}[0-9]){{5}}|[0-9]{{2}}[ (-]{{1,2}}(?:{_LINES})"
+    rf"|(?-u:\b)(?:{_BIRTH})\W.{{0,20}}[0-9]{{2}}"
 )
 
 
 def find_declared_numbers(text: str) -> Iterator[Found]:
     yield from (Found(*match.span(1), "national_id") for match in _NATIONAL_ID.finditer(text))
+    yield from (Found(*match.span(1), "birth_date") for match in _BIRTH_DATE.finditer(text))
     for match in _NUMBER.finditer(text):
         before = text[max(0, match.start() - 50) : match.start()]
         digits = re.sub(r"\D", "", match[0].partition("x")[0])
