@@ -7,7 +7,7 @@ import polars as pl
 
 from fairline.anonymisation.headings import kind_by_heading, names_a_version, names_no_people
 from fairline.anonymisation.patterns import PATTERNS, Pattern, confirm, passes
-from fairline.anonymisation.text.columns import kind_of_values
+from fairline.anonymisation.text.columns import kind_of_values, names_among
 from fairline.anonymisation.text.numbers import MAY_DECLARE_A_NUMBER, find_declared_numbers
 from fairline.tables.table import sample_rows
 
@@ -52,6 +52,13 @@ def _declared(texts: pl.Series, spared: Spared) -> list[Identifier]:
             if not spared(number := text[one.start : one.end]):
                 return [(one.kind, number, False)]
     return []
+
+
+def name_among_labels(values: pl.Series, spared: Spared) -> Identifier | None:
+    """As where some tickets belong to a team, and others to a person."""
+    if values.dtype != pl.String or names_no_people(values.name):
+        return None
+    return next((("name", name, False) for name in names_among(values) if not spared(name)), None)
 
 
 def is_free_text(values: pl.Series) -> bool:

@@ -59,7 +59,7 @@ _ADDRESS_PARTS = {
 }
 _VERSION = re.compile(r"\b(?:\w*versi(?:on|one|e)|firmware|fw|build|release|wersja)\b")
 _CELLS = 2_000
-_LEAST_NUMBER = 10**7
+_LEAST_NUMBER = 10**6
 
 
 @lru_cache(maxsize=4096)
@@ -101,7 +101,8 @@ def _is_part_of_a_name(heading: str) -> bool:
 def _may_be_counts(kind: str, present: pl.Series, words: str) -> bool:
     if present.dtype.is_float() and (present % 1 != 0).any():  # one blank makes some programs write 612345678.0
         return True
-    if kind != "birth_date" and 2 * (present >= _LEAST_NUMBER).sum() < len(present):
+    least = 10 * _LEAST_NUMBER if "mobil" in words else _LEAST_NUMBER  # also the visits from mobile devices
+    if kind != "birth_date" and 2 * (present >= least).sum() < len(present):
         return True
     return bool(_QUALIFIERS.sub("", _TELLING[kind].sub("", words)).strip())
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import polars as pl
 
-from fairline.anonymisation.columns import Identifier, identifiers_in, is_free_text
+from fairline.anonymisation.columns import Identifier, identifiers_in, is_free_text, name_among_labels
 from fairline.anonymisation.documents import document_text, unchecked_parts, unseen
 from fairline.anonymisation.groups.roles import singled_out
 from fairline.anonymisation.headings import address_part, is_telling
@@ -81,7 +81,7 @@ class Scan:
         found = map_columns(lambda name: identifiers_in(table[name], self._is_credited, names), names, table.rows)
         for name, kinds in zip(names, found, strict=True):
             direct = any(whole for _, _, whole in kinds)
-            if not direct and is_free_text(table[name]) and (person := self._in_prose(table[name])):
+            if not direct and (person := self._person_in(table[name])):
                 kinds.append(person)
             for kind, value, _ in kinds:
                 self._add(PersonalColumn(name, kind, table.name, masked(value), "direct" if direct else "free_text"))
@@ -125,6 +125,9 @@ class Scan:
                 for name in (name for name in names if name not in taken):
                     example = masked(str(table[name].drop_nulls().first()))
                     self._add(PersonalColumn(name, role, table.name, example, role))
+
+    def _person_in(self, values: pl.Series) -> Identifier | None:
+        return self._in_prose(values) if is_free_text(values) else name_among_labels(values, self._is_credited)
 
     def _in_prose(self, values: pl.Series) -> Identifier | None:
         some = values.gather(sample_rows(len(values), _CELLS_FOR_NAMES)).drop_nulls()

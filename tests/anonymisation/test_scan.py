@@ -118,6 +118,12 @@ def kinds_in(columns):
         ("note", ["ok", "late", "tel 07700 900123"], "phone"),
         ("note", ["Bitte um Rückruf unter 030 2312501 am Montag"], "phone"),
         ("note", ["Showed passport no C01X00478 at the desk"], "national_id"),
+        ("contacts", ['[{"home_phone_number":"07700900123"}]'], "phone"),
+        ("contacts", ['[{"mobilePhone":"07700900123"}]'], "phone"),
+        ("owner", ["Maria Schmidt", "Thomas Becker", "ask Anna Weber", *(f"Team {n}" for n in range(9))], "name"),
+        ("stop", ["Victoria Park", *(f"Stop {n}" for n in range(9))], None),
+        ("soc_sec_id", [5304218, 1551941], "national_id"),
+        ("mobile", [5304218, 1551941], None),
         ("phone", [120, 87], None),
         ("phone", ["Pixel 8", "Galaxy S24"], None),
         ("mobile subscriptions", [61234567, 69876543], None),
@@ -128,7 +134,7 @@ def kinds_in(columns):
         ("Commune", ["Anna Maria", "Jean Martin", "Marie Laurent"], None),
     ],
 )
-def test_a_heading_counts_if_the_values_bear_it_out(heading, values, kind):
+def test_a_column_is_told_by_its_heading_and_values_together(heading, values, kind):
     assert kinds_in({heading: values}).get(heading) == kind
 
 

@@ -1,17 +1,20 @@
 """Recognising a column of names or street addresses by its values."""
 
 import re
+from itertools import islice
 from typing import Literal
 
 import polars as pl
 
 from fairline.anonymisation.text.addresses import STREET_AFTER, STREET_BEFORE, STREET_ENDING
 from fairline.anonymisation.text.lexicon import all_names, folded, given_names, labels, ordinary_words, street_words
-from fairline.anonymisation.text.names import WORD
+from fairline.anonymisation.text.names import WORD, find_listed_names
 
 _ROWS, _VALUES, _LONGEST = 5000, 200, 120
 # Many a label is somebody's name, so single words count only in a column with many different ones.
 _FEWEST_SINGLE_WORDS = 10
+_FEWEST_AMONG, _SHARE_AMONG = 3, 0.15
+_TWO_CAPITALS = r"\p{Lu}\S+ \p{Lu}"
 _STREET = (
     rf"(?i)\w[ -](?:{STREET_AFTER})\.?(?:$|[,\n]| \d| (?:apt|suite|unit|flat|[nsew]|[ns][ew])\b)"
     rf"|^(?:\d+\w?,? )?(?:{STREET_BEFORE})\.? \w|\w{{3}}(?:{STREET_ENDING})\.?(?: \d|$)|^\d+ .* (?:apt|suite)\b"
@@ -32,6 +35,14 @@ def kind_of_values(values: pl.Series) -> Literal["name", "address"] | None:
         return "address"
     spelt = short.filter(short.str.contains(_SPELT_LIKE_A_NAME))
     return "name" if len(spelt) > len(sample) / 2 and _are_names([folded(value) for value in spelt]) else None
+
+
+def names_among(values: pl.Series) -> list[str]:
+    """The full names in a column that mostly holds something else, if they are too many to be chance."""
+    sample = _sample(values)
+    texts = sample.filter(sample.str.contains(_TWO_CAPITALS) & (sample.str.len_chars() <= _LONGEST))
+    names = [text[one.start : one.end] for text in texts for one in islice(find_listed_names(text), 1)]
+    return names if len(set(names)) >= max(_FEWEST_AMONG, _SHARE_AMONG * len(sample)) else []
 
 
 def _sample(values: pl.Series) -> pl.Series:

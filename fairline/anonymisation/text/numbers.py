@@ -14,8 +14,8 @@ _QUANTITY = re.compile(
     r"|(19|20)\d\d([./-]?)[01]\d\6[0-3]\d( .*)?|\d\d?[./-]\d\d?[./-](19|20)\d\d( .*)?"  # dates
 )
 _PHONE_LABELS = (
-    r"(?:tele|cell)?phone|t[eé]l|tlf|tel[eé]foo?n(?:o|e|nummer)?|téléphone|mobi(?:le?|el)|handy(?:nummer)?|rufnummer"
-    r"|portable|m[oó]vil|cellulare|gsm|fax|whatsapp|landline"
+    r"(?:tele|cell|mobile|home|work)?phone|t[eé]l|tlf|tel[eé]foo?n(?:o|e|nummer)?|téléphone|mobi(?:le?|el)|rufnummer"
+    r"|handy(?:nummer)?|portable|m[oó]vil|cellulare|gsm|fax|whatsapp|landline"
 )
 _PHONE_VERBS = "call|ring|phon|text|messag|sms|answer|reach|contact"
 _FOREIGN_PHONE_VERBS = "rückruf|anruf|erreichbar|r?appel|joignable|llam[ae]|(?:ri)?chiam|(?:terug)?bellen|bereikbaar"
@@ -24,7 +24,7 @@ _CARDS = "card|cc|visa|mastercard|maestro|amex"
 _DOCUMENTS = "ssn|social security|passport|national (?:insurance|id)|driv(?:er'?s?|ing) licen[cs]e|dni|bsn|pesel|amka"
 # A label stands right before its number. A verb may be some words away, but then a preposition leads to the number.
 _PHONE_BEFORE = re.compile(
-    rf"\b(?:(?:{_PHONE_LABELS})(?:[ .-]{{1,2}}(?:number|no|nr))?(?: is)?"
+    rf"(?:\b|_)(?:(?:{_PHONE_LABELS})(?:[ ._-]{{0,2}}(?:number|no|nr))?(?: is)?"
     r"|my (?:\w+ )?number(?: is)?|call(?: me| us)?|dial"
     rf"|(?:{_PHONE_VERBS})\w*(?: [\w']+){{0,3}} (?:at|on|to)"
     rf"|(?:{_FOREIGN_PHONE_VERBS})\w*(?: [\w']+){{0,3}} (?:unter|au|al|op))\W{{0,8}}$",
@@ -48,7 +48,7 @@ _BIRTH_DATE = re.compile(
 )
 # For Polars, which picks out of a whole column the few cells that are worth a closer look.
 MAY_DECLARE_A_NUMBER = (
-    rf"(?is)(?-u:\b)(?:{_PHONE_LABELS}|{_PHONE_VERBS}|{_FOREIGN_PHONE_VERBS}|{_CARDS}|{_DOCUMENTS}|number|dial)"
+    rf"(?is)(?-u:\b|_)(?:{_PHONE_LABELS}|{_PHONE_VERBS}|{_FOREIGN_PHONE_VERBS}|{_CARDS}|{_DOCUMENTS}|number|dial)"
     rf".*[0-9](?:[a-z ()./-]{{0,2}}[0-9]){{5}}|[0-9]{{2}}[ (-]{{1,2}}(?:{_LINES})"
     rf"|(?-u:\b)(?:{_BIRTH})\W.{{0,20}}[0-9]{{2}}"
 )
