@@ -287,3 +287,10 @@ def test_marking_outliers_replaces_only_its_own_marks():
 
 def test_codes_with_leading_zeros_can_be_made_integers():
     assert result(pl.DataFrame({"n": ["007", "12"]}), "cast", columns="n", to="integer")["n"].to_list() == [7, 12]
+
+
+def test_more_columns_than_rows_make_no_outliers():
+    rng = np.random.default_rng(0)
+    genes = rng.normal(size=(60, 400)) + rng.normal(size=(60, 3)) @ rng.normal(size=(3, 400))
+    genes[7] += rng.normal(0, 3, 400)
+    assert result(pl.DataFrame(genes, orient="row"), "outliers")["outlier"].arg_true().to_list() == [7]

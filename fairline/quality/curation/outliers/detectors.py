@@ -26,7 +26,7 @@ PYOD = {
     "deep-svdd": "deep_svdd.DeepSVDD",
     "ecod": "ecod.ECOD",
 }
-_CORE = 0.75  # the share of rows that is taken to be ordinary
+CORE = 0.75  # the share of rows that is taken to be ordinary
 
 
 def fit_named(method: str, sample: Floats, context: Context) -> Scorer:
@@ -64,7 +64,7 @@ def fit_ensemble(sample: Floats, context: Context) -> Scorer:
     from sklearn.ensemble import IsolationForest
 
     forest = IsolationForest(n_estimators=context.by_effort(20, 60, 200), random_state=context.seed).fit(sample)
-    core = sample[np.argsort(-forest.score_samples(sample))[: int(_CORE * len(sample))]]
+    core = sample[np.argsort(-forest.score_samples(sample))[: int(CORE * len(sample))]]
     views = [lambda values: -forest.score_samples(values), fit_ellipsoid(sample, core)]
     if context.effort != "frugal":
         views.append(
