@@ -93,7 +93,8 @@ def _is_usable(moments: pl.Series) -> bool:
 
 def _ticks(microseconds: Rows) -> tuple[str, Rows]:
     day = MICROSECONDS["day"]
-    if (microseconds[:100] % day).any() or (microseconds % day).any():
+    clock = microseconds[0] % day  # closing prices at 16:00 skip weekends just as plain dates do
+    if (microseconds[:100] % day != clock).any() or (microseconds % day != clock).any():
         return "microsecond", microseconds
     days = (microseconds // day).astype("datetime64[D]")
     months = days.astype("datetime64[M]")

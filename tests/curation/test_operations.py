@@ -294,3 +294,17 @@ def test_more_columns_than_rows_make_no_outliers():
     genes = rng.normal(size=(60, 400)) + rng.normal(size=(60, 3)) @ rng.normal(size=(3, 400))
     genes[7] += rng.normal(0, 3, 400)
     assert result(pl.DataFrame(genes, orient="row"), "outliers")["outlier"].arg_true().to_list() == [7]
+
+
+@pytest.mark.parametrize("every", ["1d", "1mo"])
+def test_working_days_and_months_may_have_a_time_of_day(every):
+    times = pl.datetime_range(datetime(2020, 1, 1, 16), datetime(2023, 1, 1), every, eager=True)
+    whole = pl.DataFrame({"at": times.filter(times.dt.weekday() < 6) if every == "1d" else times}).with_columns(x=1.5)
+    gappy = whole.filter(pl.int_range(pl.len()) != 7)
+    assert fairline.profile(gappy)["time"]["missing"] == 1
+    assert_frame_equal(result(gappy, "impute", insert_times=True), whole)
+
+
+def test_a_year_with_a_decimal_point_can_be_made_a_date():
+    cast = result(pl.DataFrame({"year": [1935.0]}), "cast", columns="year", to="date", format="%Y")
+    assert cast.item() == date(1935, 1, 1)

@@ -95,7 +95,9 @@ class Cast(Operation):
             days = (values.cast(pl.Float64, strict=False) - 25_569) * 86_400_000  # days from 1899-12-30 to 1970
             return days.round().cast(pl.Int64, strict=False).cast(pl.Datetime("ms")).cast(wanted)
         if self.format and wanted.is_temporal():
-            return values.cast(pl.String).str.strptime(wanted.base_type(), self.format, strict=False)  # type: ignore[arg-type]
+            # Statistical packages export a year as 1935.0.
+            texts = values.cast(pl.String).str.strip_suffix(".0" if values.dtype.is_float() else "")
+            return texts.str.strptime(wanted.base_type(), self.format, strict=False)  # type: ignore[arg-type]
         if values.dtype == pl.String and self.to != "text":
             values = retyped(values, ReadOptions(decimal=self.decimal, date_order=self.date_order), self.to)
         if self.to == "boolean" and values.dtype != pl.Boolean:

@@ -40,6 +40,11 @@ def _gaps(ticks: Rows, start: int) -> tuple[Rows, Rows, Rows]:
 def _moments(timeline: Timeline, ticks: Rows) -> pl.Series:
     if timeline.unit == "microsecond":
         return pl.Series(ticks).cast(pl.Datetime("us"))
+    first = timeline.moments.drop_nulls().head(1)
+    return _days(timeline, ticks) + (first - first.dt.truncate("1d"))
+
+
+def _days(timeline: Timeline, ticks: Rows) -> pl.Series:
     if timeline.unit == "working day":
         return pl.Series(np.busday_offset(np.datetime64("1970-01-01"), ticks).astype("datetime64[us]"))
     starts, known = pl.Series(ticks.astype("datetime64[M]").astype("datetime64[us]")), timeline.moments.drop_nulls()
