@@ -71,13 +71,18 @@ def kind_by_heading(present: pl.Series, beside: Sequence[str] = ()) -> str | Non
     """`beside` are the table's other headings."""
     words = _words(present.name)
     kinds = [kind for kind, telling in _TELLING.items() if telling.search(words)]
-    if _BARE_NAME.fullmatch(words) and any(map(_is_part_of_a_name, beside)):
+    if is_bare_name(present.name) and any(map(_is_part_of_a_name, beside)):
         kinds.append("name")
     return next((kind for kind in kinds if _fits(kind, present, words)), None)
 
 
 def is_telling(heading: str) -> bool:
     return any(telling.search(_words(heading)) for telling in _TELLING.values())
+
+
+def is_bare_name(heading: str) -> bool:
+    """Things have names too, so this alone tells nothing."""
+    return _BARE_NAME.fullmatch(_words(heading)) is not None
 
 
 def address_part(heading: str) -> str | None:

@@ -11,8 +11,10 @@ from fairline.anonymisation.columns import Identifier, identifiers_in, is_free_t
 from fairline.anonymisation.documents import document_text, unchecked_parts, unseen
 from fairline.anonymisation.groups.roles import singled_out
 from fairline.anonymisation.headings import address_part, is_telling
+from fairline.anonymisation.labelled import labelled_identifier
 from fairline.anonymisation.masking import masked
 from fairline.anonymisation.media import inspect_media, is_media
+from fairline.anonymisation.text.columns import may_be_a_full_name
 from fairline.anonymisation.text.finding import Found, find_personal
 from fairline.anonymisation.text.model import ModelUnavailableError
 from fairline.anonymisation.text.names import find_names_in_labels
@@ -80,6 +82,8 @@ class Scan:
         names = [name for name in table.names if name in searched and name not in skipping]
         found = map_columns(lambda name: identifiers_in(table[name], self._is_credited, names), names, table.rows)
         for name, kinds in zip(names, found, strict=True):
+            if not kinds and (labelled := labelled_identifier(table, name, self._is_credited)):
+                kinds.append(labelled)
             direct = any(whole for _, _, whole in kinds)
             if not direct and (person := self._person_in(table[name])):
                 kinds.append(person)
@@ -97,6 +101,10 @@ class Scan:
         heads_a_list = any(column.name in named for column in self.columns)
         add = self.add_label if heads_a_list or len(named) >= _NAMED_SHARE * len(table.names) else self._add_forms
         add("\n".join(table.names), "headings")
+        lists = {one.name for one in self.columns if (one.table, one.kind, one.role) == (table.name, "name", "direct")}
+        for name in sorted(lists - named):  # above other names, less evidence will do
+            if may_be_a_full_name(name) and not is_telling(name) and not self._is_credited(name):
+                self._add(Span(0, len(name), "name", "headings", masked(name)))
 
     def add_label(self, label: str, where: str) -> None:
         """The name of a file or a sheet is too terse for the model, so only listed full names count."""

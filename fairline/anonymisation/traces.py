@@ -1,5 +1,6 @@
 """Finding one person by keyed hashes, so that the value itself need never be stored."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from itertools import product
@@ -15,9 +16,11 @@ from fairline.tables.table import Mask, Table
 _WORD = r"\w+(?:[@.+'-]+\w+)*"
 _SHORTEST = 3
 _JOINERS = "_-."
+_GROUPED_NUMBER = re.compile(r"\+?[ ()./-]*(?:\d[ ()./-]*){9,}")  # with fewer digits, a date would pass for it
 
 
 # A keyed `digest`; and its numbers of `words` and characters (`length`), which spare hashing most of a table.
+# One with `digits` is of a long number, such as a telephone's, however those are grouped.
 Trace = Json
 
 
@@ -27,10 +30,14 @@ def traces_of(value: str, secret: bytes, pseudonym_keys: Iterable[bytes]) -> lis
         raise InputError(f"The value must have at least {_SHORTEST} letters or digits.")
     spellings = {value, value.strip(), value.lower(), value.upper(), value.title()}
     aliases = {pseudonym(spelling, kind, key) for key in pseudonym_keys for spelling in spellings for kind in KINDS}
-    return [
-        Trace(digest=_digest(" ".join(words), secret), words=len(words), length=len(" ".join(words)))
-        for words in _words(pl.Series([value, *sorted(aliases)])).to_list()
-    ]
+    traces = [_trace(words, secret) for words in _words(pl.Series([value, *sorted(aliases)])).to_list()]
+    if _GROUPED_NUMBER.fullmatch(value.strip()):
+        traces.append(_trace([re.sub(r"\D", "", value)], secret) | {"digits": True})
+    return traces
+
+
+def _trace(words: list[str], secret: bytes) -> Trace:
+    return Trace(digest=_digest(" ".join(words), secret), words=len(words), length=len(" ".join(words)))
 
 
 def rows_with(table: Table, traces: list[Trace], secret: bytes) -> Mask:
@@ -70,6 +77,19 @@ def mentioning(texts: pl.Series, traces: list[Trace], secret: bytes) -> pl.Serie
 
 def _hits(texts: pl.Series, traces: list[Trace], secret: bytes) -> list[int]:
     """For each mention, the position of its text."""
+    hits = _hits_as_written(texts, traces, secret)
+    if numbers := [trace for trace in traces if trace.get("digits")]:
+        hits += set(_hits_as_written(_ungrouped(texts), numbers, secret)).difference(hits)
+    return hits
+
+
+def _ungrouped(texts: pl.Series) -> pl.Series:
+    for _ in range(2):  # matches cannot overlap, so a group of one digit takes a second pass
+        texts = texts.str.replace_all(r"(\d)[ ()./-]{1,3}(\d)", "${1}${2}")
+    return texts
+
+
+def _hits_as_written(texts: pl.Series, traces: list[Trace], secret: bytes) -> list[int]:
     words = _words(texts).alias("word").to_frame().with_row_index("text").explode("word")
     digests, hits = {trace["digest"] for trace in traces}, list[int]()
     for count in {trace["words"] for trace in traces}:

@@ -168,3 +168,26 @@ def test_people_as_headings(saved, text, personal):
 
 def test_numbers_that_were_saved_with_a_decimal_point():
     assert kinds_in({"phone": [612345678.0, None], "mobile": [61234567.5, 1.0]}) == {"phone": "phone"}
+
+
+@pytest.mark.parametrize(
+    ("label", "value", "kind"),
+    [
+        ("Name", "Maria Schmidt", "name"),
+        ("Date of birth", "1975-08-07", "birth_date"),
+        ("Telefon", "0171 2345678", "phone"),
+        ("Name", "River levels", None),
+        ("first_name", "The given name of the customer", None),
+        ("phone", "Number with 10 digits", None),
+    ],
+)
+def test_a_value_is_told_by_the_label_beside_it(label, value, kind):
+    form = {"field": ["Ward", label, "Weight"], "value": ["B2", value, "71"]}
+    assert kinds_in(form).get("value") == kind
+
+
+@pytest.mark.parametrize(("heading", "personal"), [("Xolwiza Schmidt", True), ("Account Manager", False)])
+def test_the_first_person_of_a_list_without_a_header(saved, heading, personal):
+    rows = [heading, "Thomas Becker", "Anna Weber", "Maria Fischer"]
+    spans = fairline.scan(saved("".join(f"{row},Team {n}\n" for n, row in enumerate(rows))))["spans"]
+    assert [(span["where"], span["kind"]) for span in spans] == [("headings", "name")] * personal

@@ -5,14 +5,17 @@ import io
 import zipfile
 
 import openpyxl
+import polars as pl
 import pytest
 from django.apps import apps
 from openpyxl.comments import Comment
 from PIL import Image
 from pypdf.generic import NameObject
 
+from fairline.anonymisation.traces import rows_with, traces_of
 from fairline.catalogue.models import Dataset
 from fairline.provenance.renderings import render_missing
+from fairline.tables.table import Table
 from fairline.worker.runner import work
 from tests.anonymisation.test_documents import W, paragraph, pdf_saying, zipped
 from tests.support.catalogue import DATASETS, body_of
@@ -184,3 +187,10 @@ def test_recipes_and_history_are_blanked_and_what_is_in_use_is_reported(owner, c
     owner.edit(slug, description="Measured.", standing_recipe={})
     work()
     assert (owner.api.get(erasures).json()["results"][0]["still_in"], is_anywhere(slug)) == ([], False)
+
+
+@pytest.mark.parametrize("asked", ["+491712345678", "+49 171 2345678", "49-171-234.56.78"])
+def test_a_long_number_is_found_however_it_is_grouped(asked):
+    cells = ["+491712345678", "call +49 (171) 2 34 56 78 now", "+49 171 23456789", "171 2345678", None]
+    found = rows_with(Table(pl.DataFrame({"note": cells})), traces_of(asked, b"key", []), b"key")
+    assert found.tolist() == [True, True, False, False, False]

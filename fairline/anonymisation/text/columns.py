@@ -45,6 +45,11 @@ def names_among(values: pl.Series) -> list[str]:
     return names if len(set(names)) >= max(_FEWEST_AMONG, _SHARE_AMONG * len(sample)) else []
 
 
+def may_be_a_full_name(text: str) -> bool:
+    words = WORD.findall(text)
+    return len(words) > 1 and all(word[0].isupper() for word in words) and _is_mostly_names(list(map(folded, words)))
+
+
 def _sample(values: pl.Series) -> pl.Series:
     present = values.drop_nulls()
     drawn = present.sample(min(len(present), _ROWS), seed=0, shuffle=True).cast(pl.String).str.strip_chars()
