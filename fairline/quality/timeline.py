@@ -13,9 +13,12 @@ from fairline.tables.table import Rows, Table, sample_rows
 
 MICROSECONDS = {"day": 86_400_000_000, "hour": 3_600_000_000, "minute": 60_000_000, "second": 1_000_000}
 YEAR_HEADING = re.compile(r"(?i)years?|yr|jahr|année|año|anno|ano|jaar")
+_PARTS = {"month": (1, 12), "day": (1, 31), "hour": (0, 23), "minute": (0, 59)}
 _SERIES_CANDIDATES = 8
 _ROWS_JUDGED = 100_000
 _TOLERATED_REPEATS = 0.05
+_ROWS_FOR_TURNS = 5_000
+_STEADY = 0.8
 
 
 @dataclass
@@ -39,6 +42,17 @@ class Timeline:
     def longest(self) -> slice:
         return max(self.spans, key=lambda span: span.stop - span.start)
 
+    def spelt(self, moments: pl.Series, schema: pl.Schema) -> list[pl.Series]:
+        """Timestamps in the form that the table's own time columns have."""
+        columns = []
+        for name, part in zip(self.columns, ["year", *_PARTS], strict=False):
+            if schema[name].is_integer():
+                values = getattr(moments.dt, part)()
+            else:
+                values = moments.dt.to_string("%Y-%m") if schema[name] == pl.String else moments
+            columns.append(values.cast(schema[name]).alias(name))
+        return columns
+
 
 def time_axis(table: Table) -> tuple[list[str], pl.Series] | None:
     """The columns that give each row's time, and those times."""
@@ -51,9 +65,10 @@ def find_timeline(table: Table) -> Timeline | None:
     names, moments = found
     rows = np.flatnonzero(moments.is_not_null().to_numpy()) if moments.null_count() else np.arange(table.rows)
     unit, ticks = _ticks(moments.drop_nulls().to_physical().to_numpy())
-    if (ticks[1:] > ticks[:-1]).all():
+    rising = (ticks[1:] > ticks[:-1]).all()
+    series = ([] if rising else _series_columns(table, names, moments)) or _taking_turns(table, names, rows, ticks)
+    if rising and not series:
         return Timeline(names, [], unit, moments, rows, ticks, np.array([0]))
-    series = _series_columns(table, names, moments)
     labels = table.select(series).hash_rows().to_numpy()[rows] if series else np.zeros(len(rows), np.uint64)
     order = pl.DataFrame({"label": labels, "tick": ticks}).select(pl.arg_sort_by("label", "tick", maintain_order=True))
     places = order.to_series().to_numpy()
@@ -78,13 +93,25 @@ def _axes(table: Table) -> Iterator[tuple[list[str], pl.Series]]:
 
 def _year_axes(table: Table) -> Iterator[tuple[list[str], pl.Series]]:
     integers = table.names_of("integer")
-    if any(name.lower() == "day" for name in integers):
-        return  # counted in months, daily rows would be 31 series, with gaps in every February
-    months = [name for name in integers if name.lower() == "month" and table[name].is_between(1, 12).all()][:1]
-    for name in filter(YEAR_HEADING.fullmatch, integers):
-        if table[name].is_between(1, 9999).all():
-            parts = table.select([name, *months]).cast(pl.Int64)
-            yield [name, *months], parts.select(pl.datetime(pl.nth(0), pl.nth(1) if months else 1, 1)).to_series()
+    for year in filter(YEAR_HEADING.fullmatch, integers):
+        if table[year].is_between(1, 9999).all():
+            names = [year, *_parts_below_the_year(table, integers)]
+            yield names, table.select(names).cast(pl.Int64).select(_put_together(len(names))).to_series()
+
+
+def _put_together(parts: int) -> pl.Expr:
+    """From the year down, with the earliest value for each part that is not given. A 30 February is no time."""
+    year, month, day, hour, minute = [*map(pl.nth, range(parts)), *map(pl.lit, [1, 1, 1, 0, 0][parts:])]
+    moment = pl.datetime(year, month, 1) + pl.duration(days=day - 1, hours=hour, minutes=minute)
+    return pl.when(moment.dt.month() == month).then(moment)
+
+
+def _parts_below_the_year(table: Table, integers: list[str]) -> Iterator[str]:
+    named = {name.lower(): name for name in integers}
+    for part, bounds in _PARTS.items():
+        if part not in named or not table[named[part]].is_between(*bounds).all():
+            return
+        yield named[part]
 
 
 def _is_usable(moments: pl.Series) -> bool:
@@ -115,14 +142,37 @@ def _series_columns(table: Table, axis: list[str], moments: pl.Series) -> list[s
     times = moments.gather(rows).hash().to_numpy()
     if _repeats(times) <= _TOLERATED_REPEATS:
         return []
-    names = [name for name in table.names_of("text", "boolean") + table.names_of("integer") if name not in axis][:50]
-    labels = [name for name in names if _is_label(table[name])][:_SERIES_CANDIDATES]
+    labels = [name for name in _possible_labels(table, axis) if _is_label(table[name])][:_SERIES_CANDIDATES]
     hashes = {values.name: values.hash(seed=i).to_numpy() for i, values in enumerate(table.take(rows, labels))}
     for width in (1, 2, 3):
         for series in combinations(labels, width):
             if _repeats(times + sum(hashes[name] for name in series)) <= _TOLERATED_REPEATS / 5:
                 return list(series)
     return []
+
+
+def _possible_labels(table: Table, axis: list[str]) -> list[str]:
+    return [name for name in table.names_of("text", "boolean") + table.names_of("integer") if name not in axis][:50]
+
+
+def _taking_turns(table: Table, axis: list[str], rows: Rows, ticks: Rows) -> list[str]:
+    """Sensors that each keep their own steady clock never share a time, and together look irregular."""
+    first = np.argsort(ticks, kind="stable")[:_ROWS_FOR_TURNS]
+    ticks = ticks[first]
+    if len(ticks) < 20 or _steadiness(np.diff(ticks)) >= _STEADY:
+        return []
+    for values in table.take(rows[first], _possible_labels(table, axis)):
+        labels = values.hash().to_numpy()
+        if 1 < values.n_unique() <= len(values) / 10 and (np.diff(labels) != 0).mean() > 0.5:
+            order = np.argsort(labels, kind="stable")
+            if _steadiness(np.diff(ticks[order])[np.diff(labels[order]) == 0]) >= _STEADY:
+                return [values.name]
+    return []
+
+
+def _steadiness(steps: Rows) -> float:
+    usual = np.median(steps)
+    return float((np.abs(steps - usual) < usual / 10).mean())
 
 
 def _is_label(values: pl.Series) -> bool:

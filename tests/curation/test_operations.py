@@ -4,6 +4,7 @@ from typing import get_args
 import numpy as np
 import polars as pl
 import pytest
+from faker import Faker
 from polars.testing import assert_frame_equal
 
 import fairline
@@ -308,3 +309,12 @@ def test_working_days_and_months_may_have_a_time_of_day(every):
 def test_a_year_with_a_decimal_point_can_be_made_a_date():
     cast = result(pl.DataFrame({"year": [1935.0]}), "cast", columns="year", to="date", format="%Y")
     assert cast.item() == date(1935, 1, 1)
+
+
+def test_a_persons_visits_are_no_duplicates_but_a_visit_entered_twice_is():
+    (fake := Faker()).seed_instance(0)
+    people = pl.DataFrame([{"name": fake.name(), "town": fake.city(), "mail": fake.email()} for _ in range(200)])
+    visits = people.join(pl.DataFrame({"visit": [1, 2, 3]}), how="cross")
+    visits = visits.with_columns(pulse=np.random.default_rng(0).integers(50, 110, 600))
+    twice = visits.head(1).with_columns(pl.col("name").str.to_uppercase())
+    assert fairline.apply(pl.concat([visits, twice]), "deduplicate", action="remove").table.rows == 600

@@ -261,8 +261,28 @@ def test_findings(values, kinds):
     assert [finding["kind"] for finding in findings if finding["kind"] != "correlated"] == kinds
 
 
-def test_the_days_of_a_month_are_no_series():
-    days = pl.date_range(date(2021, 1, 1), date(2022, 12, 31), eager=True).dt
-    frame = pl.DataFrame({"year": days.year(), "month": days.month(), "day": days.day(), "x": rng().normal(size=730)})
-    found = fairline.profile(frame)
-    assert (found["time"], found["quality"]["score"]) == (None, 1)
+@pytest.mark.parametrize(("every", "parts"), [("1d", 3), ("1h", 4), ("15m", 5)])
+def test_a_time_that_is_spread_over_columns(every, parts):
+    times = pl.datetime_range(datetime(2024, 1, 25), datetime(2024, 3, 5), every, eager=True)
+    whole = pl.DataFrame(
+        {part: getattr(times.dt, part)() for part in ("year", "month", "day", "hour", "minute")[:parts]}
+    )
+    gappy = whole.with_columns(x=rng().normal(size=len(times))).filter(pl.int_range(len(times)) != 7)
+    found = fairline.profile(gappy)["time"]
+    assert (found["columns"], found["series_count"], found["missing"]) == (whole.columns, 1, 1)
+    monthly = fairline.apply(gappy, "resample", every="1mo").table.select(["month", "day"])
+    assert monthly.rows() == [(1, 1), (2, 1), (3, 1)]
+
+
+def test_a_day_that_does_not_exist_has_no_time():
+    frame = pl.DataFrame({"year": 2023, "month": 2, "day": range(1, 32), "x": rng().normal(size=31)})
+    assert fairline.profile(frame)["time"]["end"].startswith("2023-02-28")
+
+
+@pytest.mark.parametrize("order", ["time", "sensor"])
+def test_sensors_that_never_share_a_time_are_still_told_apart(order):
+    times = [datetime(2024, 1, 1) + timedelta(hours=hour, seconds=lag) for hour in range(48) for lag in (0, 7)]
+    frame = pl.DataFrame({"time": times, "sensor": ["a", "b"] * 48, "temp": [10.0, 4.0] * 48}).sort(order, "time")
+    found = fairline.profile(frame)["time"]
+    assert (found["series_columns"], found["step"], found["missing"]) == (["sensor"], "1 hour", 0)
+    assert fairline.apply(frame, "resample").table["temp"].to_list() == [10, 10, 4, 4]

@@ -256,3 +256,16 @@ def test_a_new_year_column_is_not_the_dropped_one_renamed():
     wide = stations(0, 0).select("id", **years)
     found = fairline.compare(wide.drop("pop_2023"), wide.drop("pop_2020"))["columns"]
     assert (found["added"], found["removed"], found["renamed"]) == (["pop_2023"], ["pop_2020"], {})
+
+
+@pytest.mark.parametrize("shift", ["1h", "-5h"])
+def test_times_moved_to_another_zone_are_a_breaking_revision(shift):
+    old = readings(300)
+    found = fairline.compare(old, old.with_columns(pl.col("time").dt.offset_by(shift)))
+    assert (found["relation"], found["bump"], found["cells"]["changed"]) == ("revision", "major", 300)
+    assert (found["rows"]["added"], found["rows"]["removed"]) == (0, 0)
+
+
+def test_a_window_that_moved_on_is_no_change_of_zone():
+    found = fairline.compare(readings(305).head(300), readings(305).tail(300))
+    assert (found["bump"], found["rows"]["added"], found["cells"]["changed"]) == ("minor", 5, 0)

@@ -65,12 +65,4 @@ def axis_columns(timeline: Timeline, stretch: Stretch, count: int, schema: pl.Sc
         moments = start.dt.add_business_days(steps)
     else:
         moments = start + steps.cast(pl.Duration("us"))
-    return [_spelt(moments, schema[name], place).rename(name) for place, name in enumerate(timeline.columns)]
-
-
-def _spelt(moments: pl.Series, dtype: pl.DataType, place: int) -> pl.Series:
-    if dtype == pl.String:
-        return moments.dt.strftime("%Y-%m")
-    if dtype.is_integer():
-        return (moments.dt.month() if place else moments.dt.year()).cast(dtype)
-    return moments.cast(dtype)
+    return timeline.spelt(moments, schema)

@@ -9,7 +9,6 @@ from pydantic import Field
 
 from fairline.errors import InputError
 from fairline.phrases import counted
-from fairline.quality.curation.gaps.times import axis_columns
 from fairline.quality.curation.order import Order
 from fairline.quality.curation.smoothing import FILTERS
 from fairline.tables.operation import Context, Mark, Names, Operation, Outcome, chosen_columns, columns_field
@@ -95,7 +94,7 @@ class Resample(Operation):
         if (timeline := order.timeline) is None:
             raise InputError("The table has no time axis to resample along.")
         periods = timeline.moments.dt.truncate(self.every)
-        frame = table.to_polars().with_columns(axis_columns(table, timeline, periods))[order.rows]
+        frame = table.to_polars().with_columns(timeline.spelt(periods, table.schema))[order.rows]
         amounts = [name for name in table.names_of(*NUMERIC_TYPES) if not is_code(frame[name])]
         values = [
             pl.when(pl.col(name).count() > 0).then(
@@ -106,7 +105,6 @@ class Resample(Operation):
         ]
         result = frame.group_by(order.axis).agg(values).sort([*timeline.series, *timeline.columns]).select(table.names)
         untimed = table.rows - len(order.rows)
-        summary = f"Resampled {counted(table.rows, 'row')} to {result.height:,}." + f" {untimed:,} had no time." * bool(
-            untimed
-        )
+        summary = f"Resampled {counted(table.rows, 'row')} to {result.height:,}."
+        summary += f" {untimed:,} had no time." if untimed else ""
         return Outcome(result, summary, {"rows_without_time": untimed})

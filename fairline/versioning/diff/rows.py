@@ -28,7 +28,7 @@ def align_rows(pairing: Pairing) -> Alignment:
 def _likeliest(pairing: Pairing) -> Alignment:
     key = _best_key(pairing)
     if key and _is_trusted(pairing, key):
-        return _by_key(pairing, key)
+        return _by_other_clock(pairing, key.rows) or _by_key(pairing, key)
     found = _by_content(pairing)
     if key and not _beats(pairing, found, key):
         return key.rows
@@ -43,6 +43,24 @@ def _by_key(pairing: Pairing, key: Key) -> Alignment:
         return key.rows
     again = align_by_key(recoded, key.rows.key)
     return again[0] if again and len(again[0]) >= len(key.rows) else key.rows
+
+
+def _by_other_clock(pairing: Pairing, keyed: Alignment) -> Alignment:
+    """When every time is moved by an hour, most are still found in the other table, but with a neighbour's values."""
+    timed = {*keyed.key} & {*pairing.new.names_of("date", "datetime")}
+    if not timed or pairing.old.rows != pairing.new.rows or len(keyed) == pairing.new.rows:
+        return NO_ROWS
+    others, in_place = _without(pairing, keyed.key), _in_place(pairing)
+    kept = others.names and others.agreement(in_place) > 0.98 and others.agreement(keyed) < 0.75
+    return in_place if kept else NO_ROWS
+
+
+def _without(pairing: Pairing, names: tuple[str, ...]) -> Pairing:
+    return Pairing(pairing.old, pairing.new, {new: old for new, old in pairing.old_names.items() if new not in names})
+
+
+def _in_place(pairing: Pairing) -> Alignment:
+    return Alignment(np.arange(pairing.fewer_rows), np.arange(pairing.fewer_rows), "position")
 
 
 def _by_content(pairing: Pairing) -> Alignment:
@@ -105,12 +123,12 @@ def _varied(pairing: Pairing, key: Key) -> bool:
 
 
 def _shifted(pairing: Pairing, content: Alignment, counted: Alignment) -> bool:
-    others = Pairing(pairing.old, pairing.new, {n: o for n, o in pairing.old_names.items() if n not in counted.key})
+    others = _without(pairing, counted.key)
     return bool(others.names) and _worth(others, content) > _worth(others, counted)
 
 
 def _by_position(pairing: Pairing, names: list[str]) -> Alignment:
-    rows = Alignment(np.arange(pairing.fewer_rows), np.arange(pairing.fewer_rows), "position")
+    rows = _in_place(pairing)
     return rows if follows_by_position(*aligned_matrices(pairing, names, rows.sample(_POSITION_ROWS))) else NO_ROWS
 
 

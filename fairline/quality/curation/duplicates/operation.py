@@ -59,7 +59,10 @@ class Deduplicate(Operation):
         if compared:
             # Exact copies are compared once, or a thousand of them would crowd out every other candidate.
             distinct = np.flatnonzero(first == np.arange(table.rows))
-            first = distinct[self._fuzzy_groups(frame[distinct], compared, context)][np.searchsorted(distinct, first)]
+            groups = self._fuzzy_groups(frame[distinct], compared, context)
+            if not (self.rules or self.columns):
+                groups = _split_by_occasion(frame[distinct], groups)
+            first = distinct[groups][np.searchsorted(distinct, first)]
         return self._outcome(frame, first, {"method": "fuzzy" if compared else "exact", "columns": compared or names})
 
     def _fuzzy_columns(self, table: Table, names: list[str]) -> list[str]:
@@ -107,6 +110,17 @@ def _first_copies(cells: pl.DataFrame) -> Rows:
     """For each row, the first that is exactly like it."""
     numbered = cells.with_row_index("\x01row")
     return numbered.select(pl.first().min().over(cells.columns)).to_series().to_numpy().astype(np.int64)
+
+
+def _split_by_occasion(frame: pl.DataFrame, first: Rows) -> Rows:
+    """A visit's number, or a year, has few values and yet differs within nearly every group. Those are no copies."""
+    grouped = np.bincount(first)[first] > 1
+    for values in frame if 2 * grouped.sum() > frame.height else ():
+        if (values.dtype.is_integer() or values.dtype == pl.Date) and values.n_unique() <= frame.height / 10:
+            both = pl.DataFrame({"group": first, "occasion": values})
+            if both.filter(grouped).n_unique() >= 0.9 * grouped.sum():
+                return _first_copies(both)
+    return first
 
 
 def _numbers_the_rows(values: pl.Series) -> bool:

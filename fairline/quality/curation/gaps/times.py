@@ -25,7 +25,7 @@ def with_missing_times(table: Table, order: Order) -> pl.DataFrame:
     moments = _moments(order.timeline, order.ticks[places] + nth * np.repeat(steps, counts))
     frame = table.to_polars()
     added = pl.DataFrame([*frame.select(order.timeline.series)[order.rows[places]]] if order.timeline.series else [])
-    added = pl.DataFrame([*added, *axis_columns(table, order.timeline, moments)])
+    added = pl.DataFrame([*added, *order.timeline.spelt(moments, table.schema)])
     rank = np.concatenate([np.arange(table.rows), order.rows[places]])
     return pl.concat([frame, added], how="diagonal")[np.argsort(rank, kind="stable")]
 
@@ -51,15 +51,3 @@ def _days(timeline: Timeline, ticks: Rows) -> pl.Series:
     return (
         starts.dt.month_end() if (known.dt.month_end() == known).all() else starts.dt.offset_by(f"{known[0].day - 1}d")
     )
-
-
-def axis_columns(table: Table, timeline: Timeline, moments: pl.Series) -> list[pl.Series]:
-    """Timestamps in the form that the table's own time columns have."""
-    columns = []
-    for position, name in enumerate(timeline.columns):
-        if table.types[name] == "integer":
-            values = moments.dt.month() if position else moments.dt.year()
-        else:
-            values = moments.dt.to_string("%Y-%m") if table.types[name] == "text" else moments
-        columns.append(values.cast(table.schema[name]).alias(name))
-    return columns
