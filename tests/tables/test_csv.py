@@ -200,6 +200,8 @@ HEAD = "city,day,rain\n"
         ("# by the gauge, daily, in mm\n" + HEAD + BODY, "gauge"),
         (",measured,measured\n" + HEAD + BODY, "measured"),
         (HEAD + ",,mm\n" + BODY, "units"),
+        (HEAD + BODY + "(3 rows)\n", "footnote"),
+        (HEAD + BODY + "\n(3 rows affected)\n", "footnote"),
         (HEAD + BODY + "Total,,24.75\n\nSource: the gauge\n", "totals"),
         (HEAD + BODY.replace("Riga", HEAD + "Riga"), "repeat"),
         ("".join(f",{line},,\n" for line in (HEAD + BODY).splitlines()), "empty columns"),
@@ -404,3 +406,11 @@ def test_times_that_nanoseconds_cannot_hold_stay_text(column, usual, late):
 def test_nanoseconds_survive_conversion(saved, tmp_path, cell):
     fairline.convert(saved(text := f"t,v\n{cell},1\n"), tmp_path / "out.csv")
     assert (tmp_path / "out.csv").read_text() == text
+
+
+def test_a_data_loggers_four_heading_rows(read):
+    head = "TOA5,Mast,CR300,77,Std.10,CPU:mast.CR3,901,Hourly\n"
+    head += "TIMESTAMP,RECORD,Wind_Avg,Rain_Tot\nTS,RN,m/s,mm\n,,Avg,Tot\n"
+    table = read(head + "".join(f"2024-01-01 0{hour}:00:00,{hour},3.{hour},0.2\n" for hour in range(9)))
+    assert table.types == {"TIMESTAMP": "datetime", "RECORD": "integer", "Wind_Avg": "number", "Rain_Tot": "number"}
+    assert table.rows == 9

@@ -10,7 +10,9 @@ from fairline.phrases import counted, quoted
 from fairline.tables.reading.grid import Remarks
 from fairline.tables.reading.numbers import plain_number
 
-_FOOTNOTE = re.compile(r"(?i)(sources?|notes?|data source|last updated|exported|generated)\b.*:|[*#©†] ?\w|```")
+_FOOTNOTE = re.compile(
+    r"(?i)(sources?|notes?|data source|last updated|exported|generated)\b.*:|[*#©†] ?\w|```|\(\d+ rows?( affected)?\)$"
+)
 _TOTAL = re.compile(r"(?i)(grand )?(totals?|sum|summe|gesamt|totale|totaal):?")
 
 

@@ -67,15 +67,15 @@ def find_layout(head: Sequence[Sequence[str]], options: ReadOptions, precedent: 
             raise InputError(f"Row {options.header} cannot hold the headings: it is empty or too far down.")
     if header is None:
         first = rows[0] if options.header == 0 else page.untitled[0]
-        remarks = _remarks([row for row in rows if row.number < first.number], None)
+        remarks = _remarks([row for row in rows if row.number < first.number], [])
         remarks.notes.append(
             f"Found no headings, so the columns are numbered and row {first.number} is read as data. "
             f"If it holds headings, such as ages or wavelengths, set header (--header {first.number})."
         )
         return Layout([], first.number - 1, remarks)
-    units = page.units_below(header)
+    units = page.unit_rows(header)
     remarks = _remarks([row for row in rows if row.number < header.number], units)
-    return Layout(header.cells, (units or header).number, remarks)
+    return Layout(header.cells, header.number + len(units), remarks)
 
 
 def with_row_names(layout: Layout, body: Sequence[Sequence[str]], *, in_quotes: bool) -> Layout:
@@ -100,13 +100,12 @@ def _is_name(cell: str) -> bool:
     return cell.isdecimal() or (kind_of(cell) == "text" and any(map(str.isalpha, cell)))
 
 
-def _remarks(above: Sequence[_Row], units: _Row | None) -> Remarks:
-    remarks = Remarks(set_aside=[row.text for row in [*above, units] if row])
+def _remarks(above: Sequence[_Row], units: Sequence[_Row]) -> Remarks:
+    remarks = Remarks(set_aside=[row.text for row in [*above, *units]])
     if above:
         texts = listed([quoted(row.text) for row in above], 3)
         remarks.notes.append(f"Skipped {counted(len(above), 'row')} above the table: {texts}.")
-    if units:
-        remarks.notes.append(f"Skipped row {units.number}, which gives units: {quoted(units.text, 200)}.")
+    remarks.notes += [f"Skipped row {row.number}, which gives units: {quoted(row.text, 200)}." for row in units]
     return remarks
 
 
@@ -165,14 +164,21 @@ class _Page:
         return all(len(row.filled) <= 2 for row in rows) and 2 * sum(map(self._is_data, rows)) <= len(rows)
 
     def _best_of(self, labels: list[_Row]) -> _Row:
-        units = [self.units_below(row) for row in labels]
+        units = [self._units_below(row) for row in labels]
         named = [row for row in labels if row not in units]
         uncommented = [row for row in named if not row.text.startswith("#")] or named
         width = max(row.extent for row in self.body)
         return max(uncommented, key=lambda row: len(set(row.cells[:width]) - {""}))
 
-    def units_below(self, header: _Row) -> _Row | None:
-        row = next((row for row in self.rows if row.number == header.number + 1), None)
+    def unit_rows(self, header: _Row) -> list[_Row]:
+        """Below the units, a data logger says how it took each value: as a sample, a mean or a total."""
+        if (units := self._units_below(header)) is None:
+            return []
+        more = self._units_below(header, 2) if len(self.typed) > 1 else None
+        return [units, more] if more and len(more.filled) > 1 else [units]
+
+    def _units_below(self, header: _Row, by: int = 1) -> _Row | None:
+        row = next((row for row in self.rows if row.number == header.number + by), None)
         if row and row is not self.rows[-1] and len(row.filled) > 1 and not row.text.strip("- "):
             return row  # dashes, for columns that have no unit
         if row is None or row is self.rows[-1] or not self.typed or not self._is_labels(row):
