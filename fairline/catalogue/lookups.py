@@ -7,7 +7,17 @@ from django.http import Http404
 from django.shortcuts import get_object_or_404
 
 from fairline.catalogue.access import Access, Visitor, find_dataset, reaches
-from fairline.catalogue.models import Comparison, Link, Reading, StoredTable, Upload, User, Version, VersionFile
+from fairline.catalogue.models import (
+    Comparison,
+    Dataset,
+    Link,
+    Reading,
+    StoredTable,
+    Upload,
+    User,
+    Version,
+    VersionFile,
+)
 from fairline.errors import GoneError, InputError
 from fairline.phrases import quoted
 
@@ -46,6 +56,14 @@ def still_served(version: Version) -> Version:
         )
         raise GoneError(message, (dataset.latest or dataset).get_absolute_url())
     return version
+
+
+def lock_while_served(*versions: Version) -> Dataset:
+    """Lock their dataset, as withdrawal and erasure do, and refuse a version that has gone since it was read."""
+    dataset = Dataset.lock(versions[0].dataset_id)
+    for version in dataset.versions.filter(pk__in=[one.pk for one in versions]):
+        still_served(version)
+    return dataset
 
 
 def find_file(user: Visitor, slug: str, number: str, name: str) -> VersionFile:

@@ -66,7 +66,10 @@ def find_timeline(table: Table) -> Timeline | None:
     rows = np.flatnonzero(moments.is_not_null().to_numpy()) if moments.null_count() else np.arange(table.rows)
     unit, ticks = _ticks(moments.drop_nulls().to_physical().to_numpy())
     rising = (ticks[1:] > ticks[:-1]).all()
-    series = ([] if rising else _series_columns(table, names, moments)) or _taking_turns(table, names, rows, ticks)
+    series = [] if rising else _series_columns(table, names, moments)
+    if not series:
+        earliest = slice(_ROWS_FOR_TURNS) if rising else np.argsort(ticks, kind="stable")[:_ROWS_FOR_TURNS]
+        series = _taking_turns(table, names, rows[earliest], ticks[earliest])
     if rising and not series:
         return Timeline(names, [], unit, moments, rows, ticks, np.array([0]))
     labels = table.select(series).hash_rows().to_numpy()[rows] if series else np.zeros(len(rows), np.uint64)
@@ -157,11 +160,9 @@ def _possible_labels(table: Table, axis: list[str]) -> list[str]:
 
 def _taking_turns(table: Table, axis: list[str], rows: Rows, ticks: Rows) -> list[str]:
     """Sensors that each keep their own steady clock never share a time, and together look irregular."""
-    first = np.argsort(ticks, kind="stable")[:_ROWS_FOR_TURNS]
-    ticks = ticks[first]
     if len(ticks) < 20 or _steadiness(np.diff(ticks)) >= _STEADY:
         return []
-    for values in table.take(rows[first], _possible_labels(table, axis)):
+    for values in table.take(rows, _possible_labels(table, axis)):
         labels = values.hash().to_numpy()
         if 1 < values.n_unique() <= len(values) / 10 and (np.diff(labels) != 0).mean() > 0.5:
             order = np.argsort(labels, kind="stable")

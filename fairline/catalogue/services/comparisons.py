@@ -10,8 +10,8 @@ from django.shortcuts import get_object_or_404
 from fairline.catalogue import jobs
 from fairline.catalogue.access import Access, Visitor
 from fairline.catalogue.job_lengths import is_long
-from fairline.catalogue.lookups import find_file, find_table, find_version, still_served
-from fairline.catalogue.models import ChangeIndex, Comparison, Dataset, Job, StoredTable, Version
+from fairline.catalogue.lookups import find_file, find_table, find_version, lock_while_served, still_served
+from fairline.catalogue.models import ChangeIndex, Comparison, Job, StoredTable, Version
 from fairline.catalogue.parts import open_parts, open_table
 from fairline.errors import ConflictError
 
@@ -32,9 +32,7 @@ def find_comparison(user: Visitor, slug: str, number: str, other: str = "") -> t
 
 @transaction.atomic
 def _request(old: Version, new: Version) -> Comparison:
-    """Under the lock that withdrawal and erasure take, or it could outlive a version that went a moment ago."""
-    for version in Dataset.lock(new.dataset_id).versions.filter(pk__in=[old.pk, new.pk]):
-        still_served(version)
+    lock_while_served(old, new)
     comparison, created = Comparison.objects.get_or_create(old=old, new=new)
     if created:
         _enqueue(comparison)

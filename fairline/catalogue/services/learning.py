@@ -10,7 +10,7 @@ from django.http import Http404
 from django.utils import timezone
 
 from fairline.catalogue import jobs
-from fairline.catalogue.lookups import still_served
+from fairline.catalogue.lookups import lock_while_served
 from fairline.catalogue.models import (
     Baseline,
     BaselineCheck,
@@ -70,9 +70,7 @@ def find_input(version: Version, file: str | None, table: str | None) -> Input:
 
 def admit(user: User, version: Version) -> None:
     """Call it in the transaction that adds the work."""
-    Dataset.lock(version.dataset_id)  # withdrawal and erasure take it too, so nothing learnt outlives its input
-    version.refresh_from_db(fields=["state"])
-    still_served(version)
+    lock_while_served(version)  # so that nothing learnt outlives its input
     waiting = sum(model.objects.filter(user=user, **UNFINISHED).count() for model in (Baseline, SyntheticSample))
     if waiting >= MOST_WAITING:
         raise ConflictError(f"You have {waiting} baselines or samples under way. Wait for one, or delete it.")

@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from fairline.catalogue import audit, changelog, notices
 from fairline.catalogue.access import Access
-from fairline.catalogue.lookups import find_version, still_served
+from fairline.catalogue.lookups import find_version, lock_while_served
 from fairline.catalogue.models import Change, Comparison, Dataset, Link, User, Version
 from fairline.catalogue.services import learning
 from fairline.catalogue.streams.cuts import drop_versions
@@ -19,8 +19,7 @@ def withdraw_version(user: User, slug: str, number: str, reason: str) -> Version
     version = find_version(user, slug, number, Access.MAINTAIN)
     if not reason.strip():
         raise InputError("Give the reason for the withdrawal.")
-    dataset = Dataset.lock(version.dataset_id)
-    still_served(dataset.versions.get(pk=version.pk))  # an erasure may have come first, and must not be relabelled
+    dataset = lock_while_served(version)
     dataset.versions.filter(pk=version.pk).update(withdrawn_because=reason.strip())
     audit.note(user, f"withdrew version {version.number}", dataset)
     take_down(dataset, [version], Version.State.WITHDRAWN)

@@ -59,9 +59,10 @@ class Deduplicate(Operation):
         if compared:
             # Exact copies are compared once, or a thousand of them would crowd out every other candidate.
             distinct = np.flatnonzero(first == np.arange(table.rows))
-            groups = self._fuzzy_groups(frame[distinct], compared, context)
+            unlike = frame[distinct]
+            groups = self._fuzzy_groups(unlike, compared, context)
             if not (self.rules or self.columns):
-                groups = _split_by_occasion(frame[distinct], groups)
+                groups = _split_by_occasion(unlike, groups)
             first = distinct[groups][np.searchsorted(distinct, first)]
         return self._outcome(frame, first, {"method": "fuzzy" if compared else "exact", "columns": compared or names})
 
